@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from earmark._util.workers import available_cores, isolated_map
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
-from earmark.workers import available_cores, isolated_map
 
 
 def full_length(clips: list[Path], folder: Path) -> list[Path]:

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from earmark.features import cover
-from earmark.features.image.faces import CASCADE
+from earmark.features.covers import cover
+from earmark.features.covers.cover.faces import CASCADE
 from earmark.options import BaseOptions
 
 

@@ -18,7 +18,7 @@ from earmark.audio import separation, spectra
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.audio.separation import HOP, LENGTH, Weights
-from earmark.features import drums as feature
+from earmark.features.audio import drums as feature
 from earmark.options import BaseOptions
 
 SHARE_WEIGHT = 30  # a miss of 0.1 in a song's share costs as much as 1.3 dB of SDR

@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from earmark.corpus.songs import Labels, Song, Tag
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.evaluation.metrics import fold_rows, rank_songs_by_fold
-from earmark.evaluation.results import write_results
+from earmark.report.results import write_results
 
 
 def generate(songs: int, tags: int, systems: int) -> Experiment:

@@ -12,10 +12,10 @@ from corpora import full_length
 from peers import essentia_seconds
 
 from earmark.audio.decode import audio_key, decode
+from earmark.experiment import recipes
+from earmark.experiment.systems import PAPERS
 from earmark.features import registry
-from earmark.learning import recipes
-from earmark.learning.systems import PAPERS
-from earmark.sources.musicnn_weights import fetch
+from earmark.features.audio.musicnn.weights import fetch
 
 
 def audio_features(names: list[str]) -> dict[str, registry.Feature]:

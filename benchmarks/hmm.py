@@ -12,8 +12,8 @@ from timing import SHARED, compare, cpu_seconds
 import numpy as np
 
 from earmark.audio.decode import decode
-from earmark.features import mfcc_hmm
-from earmark.features.support import hmm
+from earmark.features.audio import mfcc_hmm
+from earmark.features.audio.mfcc_hmm import hmm
 
 
 def main() -> None:

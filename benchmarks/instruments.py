@@ -16,10 +16,10 @@ from drums import read_stems
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
-from earmark.features import instruments
-from earmark.features.support.solo_descriptors import HOP, LENGTH, ORDER
-from earmark.features.support.solo_model import INSTRUMENTS
-from earmark.features.support.solo_training import train
+from earmark.features.audio import instruments
+from earmark.features.audio.instruments.solo_descriptors import HOP, LENGTH, ORDER
+from earmark.features.audio.instruments.solo_model import INSTRUMENTS
+from earmark.features.audio.instruments.solo_training import train
 
 SHIPPED = instruments.Options()
 

@@ -20,7 +20,7 @@ import yaml
 from peers import essentia_seconds
 
 import earmark
-from earmark.learning.systems import PAPERS
+from earmark.experiment.systems import PAPERS
 
 BIN = Path(sys.executable).parent
 

@@ -7,7 +7,7 @@ from corpora import generated
 from sklearn.svm import SVC
 
 from earmark.corpus.songs import Labels, Tag
-from earmark.learning.systems import System
+from earmark.experiment.systems import System
 
 TAGS, DIMENSIONS = 50, 100
 SYSTEMS = (

@@ -17,10 +17,10 @@ import numpy as np
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import Excerpt
-from earmark.features import musicnn
-from earmark.features.support.musicnn_checkpoint import read_tensors
-from earmark.features.support.musicnn_network import Musicnn
-from earmark.sources.musicnn_weights import fetch
+from earmark.features.audio import musicnn
+from earmark.features.audio.musicnn.checkpoint import read_tensors
+from earmark.features.audio.musicnn.network import Musicnn
+from earmark.features.audio.musicnn.weights import fetch
 
 # The makers' `extractor` builds its graph anew for each file. Here it is built once, which favours them.
 MAKERS = """

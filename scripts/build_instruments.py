@@ -16,8 +16,8 @@ import numpy as np
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE
-from earmark.features.instruments import Options
-from earmark.features.support.solo_training import train
+from earmark.features.audio.instruments import Options
+from earmark.features.audio.instruments.solo_training import train
 
 # Anything else is non-commercial or, like the Philharmonia's samples, carries terms of its own.
 FREE_LICENCES = {"CC0-1.0", "MIT", "CC-BY-3.0", "CC-BY-4.0", "CC-BY-SA-3.0"}

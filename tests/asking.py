@@ -8,8 +8,8 @@ from PIL import Image, UnidentifiedImageError
 from playback import KEY, Playback, Recordings
 
 from earmark.errors import Missing
-from earmark.sources.lookup import look_up
-from earmark.sources.options import Services
+from earmark.online.lookup import look_up
+from earmark.service_settings import Services
 
 
 @pytest.fixture

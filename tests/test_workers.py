@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from earmark._util.workers import isolated_map, time_limit
 from earmark.errors import Failed, Missing
-from earmark.workers import isolated_map, time_limit
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from earmark.tagging import Tagger
+    from earmark.experiment.tagging import Tagger
 
 __version__ = "0.1.0"
 
@@ -17,6 +17,6 @@ def load(
     feature_files: Iterable[str | PathLike[str]] = (),
 ) -> "Tagger":
     """Open a `model.earmark`. The keywords mean what the settings of the same names do."""
-    from earmark.tagging import Tagger  # here, as every start of the workflow imports this package
+    from earmark.experiment.tagging import Tagger  # here, as every start of the workflow imports this package
 
     return Tagger(model, musicnn_weights=musicnn_weights, feature_files=feature_files)

@@ -1,5 +1,6 @@
 """The ways in which input goes wrong."""
 
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,3 +33,5 @@ def exit_on_user_error() -> Iterator[None]:
     except (UserError, OSError) as error:
         print(f"earmark: error: {error}", file=sys.stderr, flush=True)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

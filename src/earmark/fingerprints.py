@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from earmark.digests import digest
+from earmark._util.digests import digest
 
 PACKAGE = Path(__file__).parent
 
 
 def module_file(name: str) -> Path:
     """Return the file that would hold one of the package's modules, such as `earmark.audio.decode`."""
-    return PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
+    path = PACKAGE.joinpath(*name.split(".")[1:])
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from earmark.options import BaseOptions
-from earmark.sources.options import Services
+from earmark.service_settings import Services
 
 
 def _as_list(value: Any) -> Any:

@@ -4,7 +4,7 @@ import soxr
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
-from earmark.features import mfcc
+from earmark.features.audio import mfcc
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.audio.separation import HOP, LENGTH, drum_mask, separate
 from earmark.errors import Missing
-from earmark.features import drums as feature
+from earmark.features.audio import drums as feature
 from earmark.options import BaseOptions
 
 

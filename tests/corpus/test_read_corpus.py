@@ -7,11 +7,11 @@ import pytest
 import yaml
 
 from earmark.corpus.cal500 import parse_word
-from earmark.corpus.embedded import Embedded
 from earmark.corpus.folder import find_audio, song_from_file
 from earmark.corpus.read import read_corpus
 from earmark.corpus.songs import UNKNOWN
 from earmark.errors import UserError
+from earmark.metadata.embedded import Embedded
 from earmark.settings import Settings
 
 

@@ -6,7 +6,7 @@ import pytest
 from experiments import AWKWARD, awkward_experiment
 
 from earmark.audio.encode import write_audio
-from earmark.evaluation.results import write_results
+from earmark.report.results import write_results
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -15,11 +15,12 @@ from sklearn import metrics as reference
 
 from earmark.corpus.cells import unescape
 from earmark.corpus.songs import Labels, Skipped, Song, Tag
-from earmark.evaluation import figures, inspection, report, tables, typeset
 from earmark.evaluation.assessment import assess
-from earmark.evaluation.results import write_results
-from earmark.evaluation.text import width
 from earmark.learning.base import priors
+from earmark.report import figures, inspection, tables, typeset
+from earmark.report import page as report
+from earmark.report.results import write_results
+from earmark.report.text import width
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 NO_FIGURE = figures.Rendering({"svg": b""}, 1, b"", [])

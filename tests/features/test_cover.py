@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, features
 
 from earmark.errors import Missing
-from earmark.features import cover
-from earmark.features.image.picture import FORMATS, read_picture
+from earmark.features.covers import cover
+from earmark.features.covers.cover.picture import FORMATS, read_picture
 from earmark.options import BaseOptions
 
 TILES = Image.fromarray(np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8))
@@ -152,7 +152,8 @@ def test_too_many_pixels_are_refused_under_a_memory_cap(tmp_path):
     script = """
 import resource, sys
 from pathlib import Path
-from earmark.features.image.picture import Missing, read_picture
+from earmark.features.covers.cover.picture import Missing
+from earmark.features.covers.cover.picture import read_picture
 
 cap = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 50_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

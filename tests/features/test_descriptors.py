@@ -3,7 +3,7 @@ import pytest
 
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.errors import Missing
-from earmark.features import contrast, dynamics, modulation, rhythm, tonality
+from earmark.features.audio import contrast, dynamics, modulation, rhythm, tonality
 
 FEATURES = [contrast, dynamics, modulation, rhythm, tonality]
 TIME = np.arange(10 * RATE) / RATE

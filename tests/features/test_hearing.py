@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from earmark.features.hearing import dissonance, pitch, spectrum
+from earmark.features.audio.psychoacoustic import dissonance, pitch, spectrum
 
 
 def row(values):

@@ -13,11 +13,11 @@ from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.errors import Missing, UserError
-from earmark.features import instruments
-from earmark.features.support import solo_descriptors as descriptors
-from earmark.features.support import solo_examples, solo_model
-from earmark.features.support.solo_model import INSTRUMENTS
-from earmark.features.support.solo_training import fit_svms, train
+from earmark.features.audio import instruments
+from earmark.features.audio.instruments import solo_descriptors as descriptors
+from earmark.features.audio.instruments import solo_examples, solo_model
+from earmark.features.audio.instruments.solo_model import INSTRUMENTS
+from earmark.features.audio.instruments.solo_training import fit_svms, train
 
 SHIPPED = instruments.Options()
 BANDS_HZ = dict(zip((*INSTRUMENTS, "other"), (60, 8000, 500, 1300, 3300, 180), strict=True))
@@ -109,7 +109,7 @@ def test_nothing_to_hear_is_missing(samples, reason):
 
 
 def test_prediction_imports_no_heavy_library():
-    code = "import sys, earmark.features.instruments, earmark.features.drums; print(*sys.modules)"
+    code = "import sys, earmark.features.audio.instruments, earmark.features.audio.drums; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sklearn", "librosa", "scipy.signal", "pandas"} & set(loaded)
 

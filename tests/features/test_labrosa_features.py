@@ -4,7 +4,7 @@ from scipy import fft, signal
 
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.errors import Missing
-from earmark.features import labrosa_spectral, labrosa_stereo, labrosa_temporal
+from earmark.features.audio import labrosa_spectral, labrosa_stereo, labrosa_temporal
 
 
 def noise(seconds, channels=2, seed=0):

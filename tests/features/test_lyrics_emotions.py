@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from earmark.errors import Missing, UserError
-from earmark.features.lyrics_emotions import COLUMNS, Options, extract
-from earmark.features.support.lexicon import read_lexicon
+from earmark.features.lyrics.lyrics_emotions import COLUMNS, Options, extract
+from earmark.features.lyrics.lyrics_emotions.lexicon import read_lexicon
 
 # Made-up ratings: love is 9, 7, 5 and null is 1, 3, 4 in every layout.
 LAYOUTS = {
@@ -77,7 +77,7 @@ def test_a_bad_table_is_named_with_its_row(lexicon, text, message):
 def test_stemming_loads_no_scipy_and_leaves_nltk_usable():
     program = """
 import sys
-from earmark.features.support.lexicon import Lexicon
+from earmark.features.lyrics.lyrics_emotions.lexicon import Lexicon
 assert Lexicon([("happy", (9, 7, 5))]).rate("happiness") == (9, 7, 5)
 assert not {"scipy", "sklearn", "nltk"} & set(sys.modules)
 import nltk

@@ -4,7 +4,7 @@ from scipy.optimize import nnls
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from earmark.errors import Missing
-from earmark.features.lyrics_topics import FitOptions, Fitted, extract
+from earmark.features.lyrics.lyrics_topics import FitOptions, Fitted, extract
 
 THEMES = ["sea ship sail wave harbour", "road truck wheel dust highway", "kiss heart darling rose dance"]
 

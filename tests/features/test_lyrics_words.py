@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.features.support.words import count_words
+from earmark.features._words import count_words
 
 CLEAN = "Don't leave the café\nThe river is rising\n"
 

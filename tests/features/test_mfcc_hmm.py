@@ -6,9 +6,8 @@ import pytest
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.errors import Missing
-from earmark.features import mfcc_hmm
-from earmark.features.mfcc_hmm import FitOptions, Fitted
-from earmark.features.support import hmm
+from earmark.features.audio import mfcc_hmm
+from earmark.features.audio.mfcc_hmm import FitOptions, Fitted, hmm
 
 
 def random_model(states=5, dimensions=4, seed=0):

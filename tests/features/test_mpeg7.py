@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import spearmanr
 
-from earmark.features.image import colour, faces, shape, texture
+from earmark.features.covers.cover import colour, faces, shape, texture
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ from scipy.signal import correlate
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import Excerpt
 from earmark.errors import Missing
-from earmark.features import musicnn
-from earmark.features.support.musicnn_checkpoint import Layer
-from earmark.features.support.musicnn_network import Temporal, Timbral
-from earmark.sources.musicnn_weights import fetch
+from earmark.features.audio import musicnn
+from earmark.features.audio.musicnn.checkpoint import Layer
+from earmark.features.audio.musicnn.network import Temporal, Timbral
+from earmark.features.audio.musicnn.weights import fetch
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from earmark.errors import Missing
-from earmark.features import lyrics_words, social_words
-from earmark.features.support.projection import project
+from earmark.features._projection import project
+from earmark.features.lyrics import lyrics_words
+from earmark.features.social import social_words
 
 LYRICS = ["the river and the rain", "the rain on the river", "the engine and the road", "the road to the engine"]
 

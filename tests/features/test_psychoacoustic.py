@@ -7,8 +7,8 @@ from scipy.stats import spearmanr
 
 from earmark.audio.excerpt import Excerpt
 from earmark.errors import Missing
-from earmark.features import psychoacoustic
-from earmark.features.psychoacoustic import COLUMNS, DESCRIPTORS, Options
+from earmark.features.audio import psychoacoustic
+from earmark.features.audio.psychoacoustic import COLUMNS, DESCRIPTORS, Options
 
 
 def tones(partials, seconds=0.5, rate=44100):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from earmark.errors import Missing
-from earmark.features.social_tags import FitOptions, Fitted, extract
+from earmark.features.social.social_tags import FitOptions, Fitted, extract
 
 
 def test_spellings_of_a_tag_are_one():

@@ -6,8 +6,8 @@ import pytest
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import Excerpt
-from earmark.features import recording
-from earmark.learning.duplicates import near_copies
+from earmark.experiment.duplicates import near_copies
+from earmark.features.audio import recording
 
 CLIPS = sorted((Path(__file__).parents[2] / "examples/games/audio").iterdir())
 

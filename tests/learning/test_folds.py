@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import GroupKFold
 
-from earmark.learning.folds import crossing, linked_groups, same_value_pairs, stratified_folds
+from earmark.experiment.folds import crossing, linked_groups, same_value_pairs, stratified_folds
 
 
 @given(groups=st.lists(st.integers(0, 25), min_size=2, max_size=80), count=st.integers(2, 10), seed=st.integers(0, 99))

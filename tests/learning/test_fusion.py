@@ -12,10 +12,11 @@ from sklearn.linear_model import Ridge as TheirRidge
 from sklearn.metrics import f1_score, roc_auc_score
 
 from earmark.corpus.songs import UNKNOWN, Labels, Tag
-from earmark.learning import experts, fusion
+from earmark.learning import fusion
 from earmark.learning.base import priors
-from earmark.learning.ridge import Ridge
-from earmark.learning.stacking import non_negative_solve
+from earmark.learning.fusion import experts
+from earmark.learning.fusion.ridge import Ridge
+from earmark.learning.fusion.stacking import non_negative_solve
 
 TRAIN, TEST = slice(300), slice(300, None)
 MOODS, GENRES = slice(8), slice(8, None)

@@ -15,11 +15,12 @@ from earmark.audio.excerpt import RATE, Excerpt
 from earmark.corpus.songs import UNKNOWN, Labels, Tag
 from earmark.errors import UserError
 from earmark.evaluation.metrics import rank_songs_by_fold
-from earmark.features import labrosa_spectral, labrosa_temporal
-from earmark.learning import dag, margins, svm
+from earmark.features.audio import labrosa_spectral, labrosa_temporal
+from earmark.learning import svm
 from earmark.learning.base import priors
 from earmark.learning.kernels import Nystroem
-from earmark.learning.platt import fit_sigmoid
+from earmark.learning.svm import dag, margins
+from earmark.learning.svm.platt import fit_sigmoid
 
 WEIGHTS = {"labrosa_spectral": 2, "labrosa_temporal": 1}
 

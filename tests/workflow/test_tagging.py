@@ -13,10 +13,10 @@ import pytest
 from running import RATE, configure, earmark, make_library, result, run, tune
 
 import earmark as package
-from earmark import arrays
+from earmark._util import arrays
 from earmark.audio.encode import write_audio
 from earmark.errors import Missing, UserError
-from earmark.sources import musicnn_weights
+from earmark.features.audio.musicnn import weights as musicnn_weights
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/stored/model_v1"

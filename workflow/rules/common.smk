@@ -1,6 +1,7 @@
 from snakemake.settings.types import DeploymentMethod
 
-from earmark.pipeline.plan import load_plan, share_package
+from earmark.pipeline.plan import load_plan
+from earmark.pipeline.plan import share_package
 from earmark.pipeline.progress import Progress
 
 # Validates the settings, scans the library, and writes each job's order. docs/design.md explains.

@@ -11,13 +11,15 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._util.types import Floats
 from earmark.audio.downmix import to_stereo
 from earmark.audio.excerpt import Excerpt, resample
 from earmark.audio.packets import MARGIN_SECONDS, audio_key, open_audio, read_packets, tick_seconds
-from earmark.audio.spectra import Floats
 from earmark.errors import Missing
 
 __all__ = ["audio_key", "decode"]
+
+VERSION = 1  # rises whenever a file that was decoded before gives another excerpt
 
 # Codecs whose early packets need no decoding: the output depends on the last few packets only, and their durations
 # are exact. AAC and Opus carry noise generators and filters from the file's start, and Ogg misjudges Vorbis packets.

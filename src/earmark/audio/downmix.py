@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 
 # FFmpeg's names of loudspeaker positions.
 LEFT = frozenset({"FL", "BL", "FLC", "SL", "TFL", "TBL", "DL", "WL", "SDL", "TSL", "BFL"})

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.files import atomic
+from earmark._util.files import atomic
 
 # The container and the codec that each suffix stands for.
 FORMATS = {

@@ -8,9 +8,9 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from earmark._util.types import Floats
 from earmark.audio import spectra
 from earmark.audio.downmix import polarity
-from earmark.audio.spectra import Floats
 
 RATE = 22050
 # Deeper valleys are inaudible, yet would dominate the variances. 80 gives the default of librosa.

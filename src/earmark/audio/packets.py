@@ -12,7 +12,7 @@ from typing import cast
 import av
 from av.container import InputContainer
 
-from earmark.corpus.media import open_media
+from earmark._util.media import open_media
 from earmark.errors import Missing
 
 # How far past the excerpt's end packets are read, to cover encoder delay and rounded durations.

@@ -15,9 +15,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
+from earmark._util.types import Floats
 from earmark.audio import spectra
 from earmark.audio.excerpt import RATE, Excerpt, shared
-from earmark.audio.spectra import Floats
 
 LENGTH, HOP = 2048, 512
 # Period and likeness are sought within blocks of at most 16 s, which also keeps the cost linear in the duration.

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
-Floats = NDArray[np.float32]
+from earmark._util.types import Floats
 
 
 @cache

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from earmark._util.text import folded, tidy
 from earmark.corpus.labels import Category, from_flags
 from earmark.corpus.listing import Listing
 from earmark.corpus.songs import Song, Tag
 from earmark.corpus.table import read_lines, table_error
-from earmark.corpus.text import folded, tidy
 
 FILES = ("songNames.txt", "vocab.txt", "hardAnnotations.txt")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from earmark.files import atomic
+from earmark._util.files import atomic
 
 # Marks that already precede a formula's first character count too. That makes the escape reversible, and leaves
 # an ordinary apostrophe, as in 'Til Tuesday, alone in both directions.

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from earmark._util.text import decode_text
 from earmark.corpus.cells import path_text
-from earmark.corpus.containers import open_audio, pictures, text_fields
 from earmark.corpus.folder import is_audio
 from earmark.corpus.songs import Song
-from earmark.corpus.text import decode_text
 from earmark.errors import Missing
+from earmark.metadata.containers import open_audio, pictures, text_fields
 
 MAX_LYRICS_BYTES = 2**20
 MAX_COVER_BYTES = 64 * 2**20

@@ -1,7 +1,7 @@
 """The songs in a folder of music, and the lyrics and covers that lie beside them."""
 
 # Paths are strings here: pathlib would take most of the time on a library of 100,000 songs.
-# ruff: noqa: PTH116, PTH118, PTH120, PTH122
+# ruff: noqa: PTH110, PTH116, PTH118, PTH120, PTH122
 
 import os
 import re
@@ -12,11 +12,11 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from earmark._util.text import folded, tidy
 from earmark.corpus.cells import path_text
-from earmark.corpus.embedded import Embedded, read_embedded
 from earmark.corpus.listing import Listing, Listings
 from earmark.corpus.songs import Song
-from earmark.corpus.text import folded, tidy
+from earmark.metadata.embedded import Embedded, read_embedded
 
 _AUDIO = re.compile(
     r"\.(aac|ac3|aif|aifc|aiff|ape|au|caf|dff|dsf|flac|m4a|m4b|mka|mp2|mp3|mp4|mpc|oga|ogg|opus|spx|tta|w64|wav|wave"
@@ -27,11 +27,17 @@ _AUDIO = re.compile(
 _HIDDEN = re.compile(r"\.(?![.\d ])|(\$RECYCLE\.BIN|#recycle|@eaDir)\Z", re.IGNORECASE)
 _LYRICS_SUFFIXES = (".lrc", ".txt")
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
+_SIDE_FILE = re.compile("(" + "|".join(map(re.escape, _LYRICS_SUFFIXES + _IMAGE_SUFFIXES)) + r")\Z", re.IGNORECASE)
 _COVER_NAMES = [stem + suffix for stem in ("cover", "folder", "front") for suffix in _IMAGE_SUFFIXES]
 
 
 def is_audio(name: str) -> bool:
     return _AUDIO.search(name) is not None
+
+
+def is_side_file(name: str) -> bool:
+    """Return whether a file could be a song's lyrics or cover."""
+    return _SIDE_FILE.search(name) is not None
 
 
 def find_audio(folder: str | Path, *, listings: Listings | None = None, skip: Collection[Path] = ()) -> list[str]:
@@ -58,6 +64,8 @@ def find_audio(folder: str | Path, *, listings: Listings | None = None, skip: Co
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(entry.path)
             elif is_audio(name) and (entry.is_symlink() or entry.is_file()):  # A broken link is a song to report.
                 found.append(entry.path)
+            elif entry.is_symlink() and not os.path.exists(entry.path) and not is_side_file(name):
+                waiting.append(entry.path)  # A linked drive that is absent: its listing will say so.
     return sorted(found)
 
 

@@ -5,9 +5,9 @@ import unicodedata
 
 import numpy as np
 
+from earmark._util.text import folded, name_key
 from earmark.corpus.fields import Fields
 from earmark.corpus.songs import Labels
-from earmark.corpus.text import folded, name_key
 
 # What rippers and players write where they know no name.
 _PLACEHOLDER = re.compile(r"[<\[(]?(unknown( artist| album)?|various artists|no artist)[>\])]?")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._util.text import folded, tidy
 from earmark.corpus.songs import UNKNOWN, Labels, Skipped, Tag
-from earmark.corpus.text import folded, tidy
 from earmark.errors import UserError, nearest
 
 

@@ -8,8 +8,8 @@ import posixpath
 import unicodedata
 from functools import cached_property
 
+from earmark._util.text import folded
 from earmark.corpus.cells import path_text, text_path
-from earmark.corpus.text import folded
 
 
 class Listing:

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._util.text import NO_NUMBER, folded, name_key, tidy
 from earmark.corpus.cells import unescape
 from earmark.corpus.listing import cell_id
 from earmark.corpus.table import ID_COLUMNS, PATH_COLUMNS, Table, read_table
-from earmark.corpus.text import NO_NUMBER, folded, name_key, tidy
 from earmark.errors import UserError
 
 _TRUTH = {"true": "1", "false": "0"}

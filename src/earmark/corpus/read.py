@@ -7,75 +7,70 @@ from pathlib import Path
 
 import numpy as np
 
+from earmark._util.text import name_key
 from earmark.corpus import cal500
 from earmark.corpus.cells import path_text
-from earmark.corpus.embedded import Embedded, read_all_embedded
 from earmark.corpus.fields import Fields
-from earmark.corpus.folder import complete, find_audio, is_audio
+from earmark.corpus.folder import complete
 from earmark.corpus.groups import song_groups
+from earmark.corpus.inventory import list_songs
 from earmark.corpus.labels import Category, choose_tags
-from earmark.corpus.listing import Listings, path_id
-from earmark.corpus.song_table import SongTable, read_song_table
+from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped, Song
-from earmark.corpus.text import name_key
 from earmark.errors import UserError, nearest
+from earmark.metadata.embedded import Embedded, read_all_embedded
 from earmark.settings import Settings
 
 ReadEmbedded = Callable[[list[str]], list[Embedded]]
 
 
-def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded) -> Corpus:
-    """Read the table, folder or CAL500 folder that `settings.songs` names.
+def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded, *, needs_labels: bool = True) -> Corpus:
+    """Read the songs that `settings.songs` names, with their labels.
 
     `embedded` is called once, with every audio file that exists. Songs without labels or without audio are kept.
+    Unless it `needs_labels`, a corpus from which nothing can be learned has no tags, and says why in `no_labels`.
     """
-    source = settings.songs
-    if source is None:
-        raise UserError("songs: name a table or a folder of music")
-    listings = Listings()
-    table: SongTable | None = None
-    native: list[Category] | None = None
-    files = [source]
-    skipped: list[Skipped] = []
-    notes: list[str] = []
-    if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises where a parent is closed to us)
-        audio = find_audio(source, listings=listings, skip=[settings.cache, Path(settings.results).expanduser()])
-        skipped = _unlisted(listings, source)
-        if cal500.is_cal500(listing := listings[str(source)]):
-            files = [source / (listing.match(name) or name) for name in cal500.FILES]
-            songs, native = cal500.read_cal500(files, audio)
-            if absent := sum(not song.path for song in songs):
-                notes.append(f"{absent} of CAL500's {len(songs)} songs have no audio file of their name in its folder.")
-        elif not (songs := [Song(path_id(path, str(source)), path) for path in audio]):
-            raise _no_music(source, listings)
-    elif is_audio(source.name):
-        raise UserError(f"songs: {path_text(source)} is one song; name its folder, or a table")
-    else:
-        table = read_song_table(source, listings)
-        songs, skipped, notes = table.songs, table.skipped, table.notes
-
-    paths = list(dict.fromkeys(song.path for song in songs if song.path and not (table and song.path in table.absent)))
+    found = list_songs(settings)
+    table, listings = found.table, found.listings
+    absent = table.absent if table else set()
+    paths = list(dict.fromkeys(song.path for song in found.songs if song.path and song.path not in absent))
     tags_of = dict(zip(paths, embedded(paths), strict=True))
-    tags = [tags_of.get(song.path) or Embedded() for song in songs]
+    tags = [tags_of.get(song.path) or Embedded() for song in found.songs]
     songs = [
         complete(song, own, listings[song.path.rpartition(os.sep)[0] or os.sep]) if song.path else song
-        for song, own in zip(songs, tags, strict=True)
+        for song, own in zip(found.songs, tags, strict=True)
     ]
-    fields = Fields(source, songs, tags, table, notes)
+    fields = Fields(found.source, songs, tags, table, found.notes)
+    try:
+        labels, rare = _labels(settings, fields, found.native)
+        groups, no_labels = song_groups(fields, labels, settings.group_by), ""
+    except UserError as error:
+        if needs_labels:
+            raise
+        labels, rare = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), []
+        groups, no_labels = [""] * len(songs), str(error)
+    songs = [replace(song, id=id_, group=group) for song, id_, group in zip(songs, _ids(songs), groups, strict=True)]
+    unread = [
+        Skipped(song.id, path_text(song.path), "tags", own.problem)
+        for song, own in zip(songs, tags, strict=True)
+        if own.problem
+    ]
+    named = (path for song in songs for path in (song.path, song.lyrics, song.cover) if path)
+    watched: list[str | Path] = list(dict.fromkeys([*map(str, found.files), *listings, *named]))
+    return Corpus(songs, labels, found.skipped + unread + rare, fields.notes, watched, no_labels=no_labels)
+
+
+def _labels(settings: Settings, fields: Fields, native: list[Category] | None) -> tuple[Labels, list[Skipped]]:
     labels, rare = choose_tags(
         _categories(settings, fields, native),
         min_songs=settings.min_songs,
         empty_means=settings.empty_means,
         only_tags=settings.only_tags and [cal500.tag_name(name) if native else name for name in settings.only_tags],
-        source=path_text(source),
+        source=path_text(fields.source),
     )
-    if table:
-        _check_folds(table, labels)
-    groups = song_groups(fields, labels, settings.group_by)
-    songs = [replace(song, id=id_, group=group) for song, id_, group in zip(songs, _ids(songs), groups, strict=True)]
-    named = (path for song in songs for path in (song.path, song.lyrics, song.cover) if path)
-    watched: list[str | Path] = list(dict.fromkeys([*map(str, files), *listings, *named]))
-    return Corpus(songs, labels, skipped + rare, fields.notes, watched)
+    if fields.table:
+        _check_folds(fields.table, labels)
+    return labels, rare
 
 
 def _categories(settings: Settings, fields: Fields, native: list[Category] | None) -> list[Category]:
@@ -92,21 +87,6 @@ def _categories(settings: Settings, fields: Fields, native: list[Category] | Non
             raise UserError(f"tags: CAL500 has no category {name!r}.{nearest(name, names)}")
     chosen = [by_name[key] for key in dict.fromkeys(map(name_key, wanted))]
     return chosen + fields.categories([], settings.classes)
-
-
-def _unlisted(listings: Listings, source: Path) -> list[Skipped]:
-    return [
-        Skipped(path_id(folder, str(source)), folder, "folder", f"cannot be listed: {listing.fault}")
-        for folder, listing in listings.items()
-        if listing.fault
-    ]
-
-
-def _no_music(source: Path, listings: Listings) -> UserError:
-    listing = listings[str(source)]
-    tables = [name for name in listing.entries if name.lower().endswith((".csv", ".tsv", ".xlsx", ".parquet"))]
-    hint = f". To read a table in it, name that file, such as {path_text(source / tables[0])}" if tables else ""
-    return UserError(f"{path_text(source)}: {listing.fault or 'no audio files in this folder or below it'}{hint}")
 
 
 def _check_folds(table: SongTable, labels: Labels) -> None:

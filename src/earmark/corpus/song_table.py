@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._util.text import NO_NUMBER, folded, split_values, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import is_audio
 from earmark.corpus.listing import Listings, cell_id
 from earmark.corpus.songs import UNKNOWN, Skipped, Song
 from earmark.corpus.table import ID_COLUMNS, PATH_COLUMNS, Row, Table, read_table
-from earmark.corpus.text import NO_NUMBER, folded, split_values, tidy
 
 MAX_SONGS = 2_000_000
 

@@ -70,3 +70,4 @@ class Corpus:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # choices made on the user's behalf, one sentence each
     watched: list[str | Path] = field(default_factory=list)  # each file read or missed, each folder listed
+    no_labels: str = ""  # why there are no tags to learn, if there are none

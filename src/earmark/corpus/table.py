@@ -10,8 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from earmark._util.text import decode_text, name_key
 from earmark.corpus.cells import path_text, unescape
-from earmark.corpus.text import decode_text, name_key
 from earmark.errors import UserError, nearest
 
 ID_COLUMNS = ("id", "song_id", "clip_id", "track_id")

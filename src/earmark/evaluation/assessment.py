@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 from earmark.evaluation import metrics
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.evaluation.metrics import Decisions, Ranking, defined_mean

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 from earmark.corpus.songs import Labels, Skipped, Song
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 
 Truth = NDArray[np.int8]
 Values = NDArray[np.float64]

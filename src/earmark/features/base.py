@@ -32,7 +32,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 
 Value = Floats | dict[str, float]
 Arrays = dict[str, NDArray[Any]]

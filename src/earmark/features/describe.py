@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from earmark._util.digests import digest
+from earmark._util.workers import time_limit
 from earmark.audio.decode import audio_key, decode
 from earmark.corpus.content import read_cover, read_lyrics
 from earmark.corpus.songs import Song
-from earmark.digests import digest
 from earmark.errors import Failed, Missing
 from earmark.features.base import Value
 from earmark.features.registry import Feature
-from earmark.workers import time_limit
 
 DECODE_SECONDS = 30
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.digests import content_digest, digest
+from earmark._util.digests import content_digest, digest
 from earmark.errors import Failed, Missing, UserError
 from earmark.features.base import FittedStep, Value
 from earmark.fingerprints import code_fingerprint
@@ -37,7 +37,7 @@ class Feature:
 
     @property
     def step(self) -> str:
-        return self.file.stem
+        return _stem(self.module)
 
     @property
     def source(self) -> str:
@@ -118,10 +118,10 @@ def from_json(spec: Mapping[str, Any]) -> Feature:
 def find(name: str, own_files: Iterable[Path] = ()) -> ModuleType | None:
     """Return the module of a feature or of one of its variants."""
     for module in map(load_file, own_files):
-        if name in (*names(module), Path(str(module.__file__)).stem):
+        if name in (*names(module), _stem(module)):
             return module
     for stem in (name, name.rstrip("0123456789")):
-        if re.fullmatch(r"[a-z]\w*", stem) and Path(__file__).with_name(f"{stem}.py").is_file():
+        if re.fullmatch(r"[a-z]\w*", stem) and _place(stem):
             module = _ours(stem)
             if hasattr(module, "SOURCE") and name in (stem, *names(module)):
                 return module
@@ -129,12 +129,12 @@ def find(name: str, own_files: Iterable[Path] = ()) -> ModuleType | None:
 
 
 def names(module: ModuleType) -> list[str]:
-    return list(getattr(module, "VARIANTS", [Path(str(module.__file__)).stem]))
+    return list(getattr(module, "VARIANTS", [_stem(module)]))
 
 
 def configure(name: str, module: ModuleType, settings: Mapping[str, Mapping[str, Any]]) -> Feature:
     """Apply the `features` settings: those under the file's name to all its variants, then the variant's own."""
-    stem = Path(str(module.__file__)).stem
+    stem = _stem(module)
     given = settings.get(stem, {})
     fit_keys = getattr(module, "FitOptions", BaseOptions).model_fields
     options = {key: value for key, value in given.items() if key not in fit_keys}
@@ -164,7 +164,17 @@ def load_file(file: Path) -> ModuleType:
 
 
 def _ours(stem: str) -> ModuleType:
-    return importlib.import_module(f"earmark.features.{stem}")
+    return importlib.import_module(f"earmark.features.{_place(stem)}.{stem}")
+
+
+def _place(stem: str) -> str:
+    here = Path(__file__).parent
+    return next((path.parent.name for path in (*here.glob(f"*/{stem}.py"), *here.glob(f"*/{stem}/"))), "")
+
+
+def _stem(module: ModuleType) -> str:
+    file = Path(str(module.__file__))
+    return file.parent.name if file.stem == "__init__" else file.stem
 
 
 def build(name: str, module: ModuleType, options: Mapping[str, Any], fit_options: Mapping[str, Any]) -> Feature:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 from earmark.corpus.songs import Labels
 
 # A (songs, dimensions) matrix per feature. A song that lacks the feature has a row of NaN; a user's own table may

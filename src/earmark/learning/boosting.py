@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 from earmark.corpus.songs import Labels
 from earmark.evaluation.metrics import rank_songs
 from earmark.learning.base import Blocks, Prediction, best_thresholds, decide, inner_folds
 from earmark.learning.stumps import AbstainingBoost
 from earmark.options import BaseOptions
 
+VERSION = 1
 INNER_FOLDS = 3
 # With more training songs, the last round is as good as any, and thresholds can come from the training scores.
 VALIDATE_UP_TO_SONGS = 3000

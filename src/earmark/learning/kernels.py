@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 
 Doubles = NDArray[np.float64]
 # From (songs, dimensions) and (landmarks, dimensions) to (songs, landmarks).

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import earmark
-from earmark import arrays
+from earmark._util import arrays
 from earmark.corpus.songs import Labels, Tag
 from earmark.errors import UserError
 from earmark.features.base import Arrays

@@ -12,7 +12,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from earmark.audio.spectra import Floats
+from earmark._util.types import Floats
 from earmark.corpus.songs import UNKNOWN
 
 LANES = 64  # tags per pass: more would push the weights of a large corpus out of the processor's cache

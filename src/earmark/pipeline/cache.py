@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from earmark.digests import digest
-from earmark.files import write_atomically
+from earmark._util.digests import digest
+from earmark._util.files import write_atomically
 
 FLUSH_SECONDS = 30  # the most work that a killed job loses
 

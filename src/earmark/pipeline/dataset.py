@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark import arrays
-from earmark.audio.spectra import Floats
+from earmark._util import arrays
+from earmark._util.digests import digest
+from earmark._util.types import Floats
 from earmark.corpus.songs import Corpus, Labels, Skipped, Song, Tag
-from earmark.digests import digest
 from earmark.errors import Missing
+from earmark.experiment.folds import Indices
 from earmark.features import registry
 from earmark.features.base import Arrays
 from earmark.features.registry import Feature
-from earmark.learning.experts import has_data
-from earmark.learning.folds import Indices
+from earmark.learning.fusion.experts import has_data
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.values import SourceValues, StepValues
 

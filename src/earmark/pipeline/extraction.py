@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from earmark._util.digests import digest
+from earmark._util.workers import isolated_map
 from earmark.corpus.songs import Song
-from earmark.digests import digest
 from earmark.errors import Failed, Missing
 from earmark.features import registry
 from earmark.features.base import Value
@@ -19,7 +20,6 @@ from earmark.fingerprints import code_fingerprint, module_file
 from earmark.pipeline.cache import Cache
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.values import Row, encode, write_shard
-from earmark.workers import isolated_map
 
 
 @dataclass

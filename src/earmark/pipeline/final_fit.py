@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from earmark import arrays
+from earmark._util import arrays
+from earmark._util.files import atomic, write_atomically
 from earmark.corpus.cells import path_text, save_csv
 from earmark.corpus.songs import UNKNOWN, Skipped
+from earmark.experiment.folds import Indices
+from earmark.experiment.systems import System
 from earmark.features.base import Arrays
-from earmark.files import atomic, write_atomically
-from earmark.learning.experts import has_data
-from earmark.learning.folds import Indices
+from earmark.learning.fusion.experts import has_data
 from earmark.learning.model import COLUMNS, Model, tag_rows
-from earmark.learning.systems import System
 from earmark.pipeline.dataset import Block, Dataset
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.splitting import Split

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from earmark._util.files import write_atomically
 from earmark.errors import UserError, exit_on_user_error
-from earmark.files import write_atomically
 from earmark.pipeline.cache import Cache
 from earmark.pipeline.plan import Plan
 from earmark.pipeline.progress import UNFINISHED, progress_file

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from earmark._util.digests import stamp
+from earmark._util.files import write_atomically
 from earmark.corpus.songs import Song
-from earmark.digests import stamp
 from earmark.errors import Missing
 from earmark.features import registry
-from earmark.files import write_atomically
+from earmark.online.lookup import look_up
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.plan import Plan, say
-from earmark.sources.lookup import look_up
-from earmark.sources.options import Services
+from earmark.service_settings import Services
 
 
 def look_up_songs(job: Job) -> None:

@@ -20,9 +20,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from earmark.digests import digest, stamp
+from earmark._util.digests import digest, stamp
+from earmark._util.files import write_atomically
 from earmark.errors import UserError, exit_on_user_error
-from earmark.files import write_atomically
 from earmark.pipeline.config import read_config
 
 PACKAGE = Path(__file__).parents[1]

@@ -7,16 +7,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from earmark._util.digests import content_digest, digest, stamp
+from earmark._util.files import write_atomically
 from earmark.corpus.read import read_corpus
 from earmark.corpus.songs import UNKNOWN, Corpus, Skipped, Song
-from earmark.digests import content_digest, digest, stamp
 from earmark.errors import UserError, nearest
+from earmark.experiment.systems import LEARNERS
 from earmark.features import registry
+from earmark.features.audio.instruments.solo_examples import read_solos
 from earmark.features.registry import SOURCES, Feature
-from earmark.features.support.solo_examples import read_solos
-from earmark.files import write_atomically
 from earmark.fingerprints import PACKAGE, code_fingerprint, module_file
-from earmark.learning.systems import LEARNERS
 from earmark.options import validate
 from earmark.pipeline import scanning, sizing
 from earmark.pipeline.cache import Cache
@@ -83,7 +83,7 @@ class Planner:
         named = settings.social_tags, settings.lexicon, settings.solos, *settings.tables.values()
         self.watched = [*corpus.watched, *filter(None, named), *settings.feature_files]
         self.watched += [file for feature in self.selection.features.values() for file in feature.data_files]
-        self.watched += PACKAGE.glob("evaluation/templates/*")
+        self.watched += PACKAGE.glob("report/templates/*")
 
     def order_jobs(self) -> None:
         settings, chosen = self.settings, self.selection
@@ -122,7 +122,7 @@ class Planner:
             "lookup": lookup,
             "stems": self._order_stems(),
             "settings": settings.model_dump(mode="json"),
-            "templates": content_digest(PACKAGE / "evaluation" / "templates"),
+            "templates": content_digest(PACKAGE / "report" / "templates"),
         }
         self._order("report", "report", report, sizing.reporting(size))
 

@@ -12,17 +12,17 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 import earmark
-from earmark import arrays
-from earmark.audio.spectra import Floats
+from earmark._util import arrays
+from earmark._util.files import PARTIAL_SUFFIX, atomic
+from earmark._util.types import Floats
 from earmark.corpus.cells import save_csv
 from earmark.corpus.songs import UNKNOWN, Skipped
 from earmark.evaluation.experiment import Experiment, SystemResult
-from earmark.evaluation.results import write_results
-from earmark.files import PARTIAL_SUFFIX, atomic
 from earmark.pipeline.dataset import unpack_corpus
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.progress import UNFINISHED
 from earmark.pipeline.splitting import Split
+from earmark.report.results import write_results
 
 LIBRARIES = ("av", "hmmlearn", "numba", "numpy", "scikit-learn", "scipy")
 ROW_GROUP = 1_000_000

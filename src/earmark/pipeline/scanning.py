@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from earmark import arrays
-from earmark.corpus.embedded import Embedded, read_embedded
+from earmark._util import arrays
+from earmark._util.digests import digest, stamp
+from earmark._util.workers import available_cores, isolated_map, time_limit
 from earmark.corpus.numbers import read_feature_table, read_social_tags
 from earmark.corpus.songs import Song
-from earmark.digests import digest, stamp
 from earmark.errors import Missing, UserError
 from earmark.fingerprints import code_fingerprint, module_file
+from earmark.metadata.embedded import Embedded, read_embedded
 from earmark.pipeline.cache import Cache
-from earmark.workers import available_cores, isolated_map, time_limit
 
 
 def read_tags(paths: list[str], cache: Cache, seconds: int) -> list[Embedded]:
     """Return each file's embedded tags, opening only the files that are new or changed."""
-    code = code_fingerprint(module_file("earmark.corpus.embedded"))
+    code = code_fingerprint(module_file("earmark.metadata.embedded"))
     keys = [digest(code, path, stamp(path)) for path in paths]
     stored = cache.get(keys)
     new = [row for row, key in enumerate(keys) if key not in stored]

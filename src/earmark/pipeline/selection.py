@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import Missing, UserError, nearest
+from earmark.experiment import recipes
+from earmark.experiment.systems import LEARNERS, System, all_systems, learner_module
 from earmark.features import registry
+from earmark.features.audio.musicnn import weights as musicnn_weights
+from earmark.features.lyrics.lyrics_emotions.glasgow import fetch_lexicon
+from earmark.features.lyrics.lyrics_emotions.norms import read_norms
 from earmark.features.registry import Feature
-from earmark.learning import recipes
-from earmark.learning.systems import LEARNERS, System, all_systems, learner_module
 from earmark.options import validate
 from earmark.settings import Settings
-from earmark.sources import musicnn_weights
-from earmark.sources.lookup import fetch_lexicon
-from earmark.sources.norms import read_norms
 
 NO_LEXICON = "it needs a lexicon: set `lexicon` to a table of word norms, or `online: true` to fetch the Glasgow Norms"
 

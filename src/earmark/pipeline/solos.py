@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from earmark.features.support.solo_training import train
-from earmark.files import write_atomically
+from earmark._util.files import write_atomically
+from earmark.features.audio.instruments.solo_training import train
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.plan import say
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from earmark.corpus.cells import path_text, save_csv
 from earmark.corpus.songs import UNKNOWN, Skipped, Song
 from earmark.errors import UserError
-from earmark.features.recording import START
-from earmark.learning.duplicates import near_copies
-from earmark.learning.folds import Indices, crossing, linked_groups, same_value_pairs, stratified_folds
-from earmark.learning.systems import System
+from earmark.experiment.duplicates import near_copies
+from earmark.experiment.folds import Indices, crossing, linked_groups, same_value_pairs, stratified_folds
+from earmark.experiment.systems import System
+from earmark.features.audio.recording import START
 from earmark.pipeline.dataset import Dataset
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.plan import say

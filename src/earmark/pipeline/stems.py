@@ -4,16 +4,16 @@ from urllib.parse import quote
 
 import numpy as np
 
+from earmark._util.types import Floats
+from earmark._util.workers import isolated_map
 from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import RATE
 from earmark.audio.separation import separate
-from earmark.audio.spectra import Floats
 from earmark.corpus.songs import Song
 from earmark.errors import Missing
 from earmark.features.describe import Reader
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.plan import say
-from earmark.workers import isolated_map
 
 
 def write_stems(job: Job) -> None:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from earmark import arrays
-from earmark.digests import digest
+from earmark._util import arrays
+from earmark._util.digests import digest
+from earmark._util.files import write_atomically
+from earmark.experiment.folds import Indices
+from earmark.experiment.systems import LEARNERS, System
 from earmark.features.base import Arrays
-from earmark.files import write_atomically
 from earmark.fingerprints import code_fingerprint, module_file
 from earmark.learning.base import Blocks
-from earmark.learning.folds import Indices
-from earmark.learning.systems import LEARNERS, System
 from earmark.pipeline.dataset import Block, Dataset
 from earmark.pipeline.jobs import Job
 from earmark.pipeline.splitting import Split

@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from earmark.digests import digest
-from earmark.files import PARTIAL_SUFFIX, write_atomically
+from earmark._util.digests import digest
+from earmark._util.files import PARTIAL_SUFFIX, write_atomically
 from earmark.pipeline.cache import read_pack, write_pack
 
 PACKED = ("tags", "audio", "lyrics", "cover", "social_tags", "fits")

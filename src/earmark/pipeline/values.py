@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from earmark.digests import digest
+from earmark._util.digests import digest
+from earmark._util.files import atomic
 from earmark.errors import Missing
 from earmark.features.base import Value
-from earmark.files import atomic
 
 ARRAY, BAG, MISSING = b"A", b"B", b"M"
 

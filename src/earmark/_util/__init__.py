@@ -1,0 +1,1 @@
+"""Hashing, atomic files, workers, text and array types."""

@@ -1,0 +1,32 @@
+"""show the cache's size, or prune it"""
+
+import argparse
+
+from earmark.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=("show", "prune"), default="show")
+    parser.add_argument("--prune", action="store_true", help="the same as `prune`: drop what no existing result uses")
+    parser.add_argument("--cache", metavar="FOLDER", help="default: the `cache` of config.yaml, or .earmark-cache")
+
+
+def main(options: argparse.Namespace) -> int:
+    from earmark.options import validate
+    from earmark.pipeline import upkeep
+    from earmark.pipeline.config import read_config
+    from earmark.settings import Settings
+
+    folder = validate(Settings, {"cache": options.cache} if options.cache else read_config({})).cache
+    if not folder.is_dir():
+        raise UserError(f"there is no cache at {folder}")
+    before = upkeep.sizes(folder)
+    if pruning := options.prune or options.action == "prune":
+        upkeep.prune(folder)
+    sizes = upkeep.sizes(folder)
+    print(folder)
+    for part, size in (*sizes.items(), ("total", sum(sizes.values()))):
+        print(f"  {part:<12}{size / 1e6:10.1f} MB")
+    if pruning:
+        print(f"Freed {(sum(before.values()) - sum(sizes.values())) / 1e6:.1f} MB.")
+    return 0

@@ -1,0 +1,1 @@
+"""Systems, extraction, folds, cross-validation and training, as functions over a corpus."""

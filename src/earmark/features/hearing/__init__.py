@@ -1,1 +1,0 @@
-"""Models of hearing: loudness, dissonance and pitch."""

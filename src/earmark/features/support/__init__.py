@@ -1,1 +1,0 @@
-"""Code that features share, or that is too long for one feature file."""

@@ -1,0 +1,1 @@
+"""A collector's work on a library of music."""

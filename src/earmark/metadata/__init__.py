@@ -1,0 +1,1 @@
+"""A file's own tags: reading and writing."""

@@ -1,0 +1,135 @@
+"""Social tags and covers from Last.fm, whose terms allow no image to be kept."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from earmark.online.http import Refused, Service
+from earmark.online.names import Query, is_song, same_artist, same_title, spellings
+from earmark.online.session import Session
+from earmark.online.store import Answer
+from earmark.online.transport import Failure, Reply, Transient
+
+LASTFM = Service("Last.fm", pace=1, key_variable="LASTFM_API_KEY", key_parameter="api_key")
+IMAGES = Service("Last.fm's image server", pace=1)
+PLACEHOLDER = "2a96cbd8b46e442fc41c2b86b821562f"
+NOT_FOUND, BAD_KEY, TRY_AGAIN = 6, (10, 26), (8, 11, 16, 29)
+
+T = TypeVar("T")
+
+
+def _as_list(value: Any) -> Any:
+    """The JSON is converted from XML: one element is a bare object, and none may be an empty string."""
+    return [value] if isinstance(value, dict) else value or []
+
+
+Many = Annotated[list[T], BeforeValidator(_as_list)]
+
+
+class _Lenient(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class Tag(_Lenient):
+    name: str
+    count: int
+
+
+class Subject(_Lenient):
+    artist: str | None = None
+    track: str | None = None
+
+
+class TopTags(_Lenient):
+    tag: Many[Tag] = []
+    subject: Subject = Field(Subject(), alias="@attr")
+
+
+class Image(_Lenient):
+    url: str = Field("", alias="#text")
+
+
+class Album(_Lenient):
+    name: str = ""
+    artist: str = ""
+    image: Many[Image] = []  # smallest first
+
+
+class Artist(_Lenient):
+    name: str
+
+
+class Track(_Lenient):
+    name: str
+    artist: Artist
+    album: Album = Album()
+
+
+class Body(_Lenient):
+    error: int | None = None
+    toptags: TopTags | None = None
+    album: Album | None = None
+    track: Track | None = None
+
+
+def social_tags(session: Session, query: Query) -> Answer:
+    return session.answer("lastfm-tags", [query.artist, query.title], lambda: _ask_tags(session, query))
+
+
+def cover(session: Session, query: Query) -> Answer:
+    if query.album:
+        answer = session.answer("lastfm-album-cover", [query.artist, query.album], lambda: _ask_album(session, query))
+        if answer.status == "found":
+            return answer
+    return session.answer("lastfm-track-cover", [query.artist, query.title], lambda: _ask_track(session, query))
+
+
+def _ask_tags(session: Session, query: Query) -> Answer:
+    for body in _call(session, "track.getTopTags", query.artist, track=query.title):
+        top = body.toptags
+        # Names that the reply leaves out cannot contradict the question.
+        if top and top.tag and is_song(query, top.subject.artist or query.artist, top.subject.track or query.title):
+            return Answer("found", tags={tag.name: tag.count / 100 for tag in top.tag})
+    return Answer("not_found", "Last.fm has no tags for it")
+
+
+def _ask_album(session: Session, query: Query) -> Answer:
+    albums = (body.album for body in _call(session, "album.getInfo", query.artist, album=query.album) if body.album)
+    return _describe(
+        session,
+        (album for album in albums if same_artist(query.artist, album.artist) and same_title(query.album, album.name)),
+    )
+
+
+def _ask_track(session: Session, query: Query) -> Answer:
+    tracks = (body.track for body in _call(session, "track.getInfo", query.artist, track=query.title) if body.track)
+    return _describe(session, (track.album for track in tracks if is_song(query, track.artist.name, track.name)))
+
+
+def _describe(session: Session, albums: Iterator[Album]) -> Answer:
+    for album in albums:
+        if urls := [image.url for image in album.image if image.url and PLACEHOLDER not in image.url]:
+            return session.describe(IMAGES, urls[-1])
+    return Answer("not_found", "Last.fm has no cover for it")
+
+
+def _call(session: Session, method: str, artist: str, **names: str) -> Iterator[Body]:
+    """Ask under each spelling of the artist, for as long as the caller wants more."""
+    for spelling in spellings(artist):
+        parameters = {"method": method, "artist": spelling, **names, "autocorrect": "1", "format": "json"}
+        yield session.client(LASTFM).get(f"{session.services.lastfm_url}/", parameters, read=_read)
+
+
+def _read(reply: Reply) -> Body:
+    """An error comes with a 200 as well as with a 4xx, so the body decides."""
+    body = Body.model_validate_json(reply.body)
+    if body.error == NOT_FOUND:
+        return body
+    if body.error in BAD_KEY:
+        raise Refused(f"it refused the key in {LASTFM.key_variable}")
+    if body.error is not None:
+        raise (Transient if body.error in TRY_AGAIN else Failure)(f"error {body.error}")
+    if reply.status != 200 or not (body.toptags or body.album or body.track):
+        raise ValueError("neither an answer nor an error")
+    return body

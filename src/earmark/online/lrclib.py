@@ -1,0 +1,64 @@
+"""Lyrics from LRCLIB."""
+
+from typing import Literal
+
+from pydantic import BaseModel, TypeAdapter
+
+from earmark.online.http import Service, body_of
+from earmark.online.names import Query, is_song
+from earmark.online.session import Session
+from earmark.online.store import Answer
+from earmark.online.transport import Reply
+
+LRCLIB = Service("LRCLIB", pace=1.5)
+
+
+class Record(BaseModel):
+    instrumental: bool
+    trackName: str | None = None
+    artistName: str | None = None
+    plainLyrics: str | None = None
+    syncedLyrics: str | None = None
+
+
+class Miss(BaseModel):
+    """Tells the service's own 404 from that of a wrong address."""
+
+    name: Literal["TrackNotFound"]
+
+
+_RECORDS = TypeAdapter(list[Record])
+
+
+def lyrics(session: Session, query: Query) -> Answer:
+    return session.answer("lrclib-lyrics", [query.artist, query.title], lambda: _ask(session, query))
+
+
+def _ask(session: Session, query: Query) -> Answer:
+    # Neither album nor duration is sent: a wrong one is a miss, and a clip's length is always wrong.
+    # The search takes words in any order, and so finds "Ruth Brown" for "Brown, Ruth", and "Beatles" with its "The".
+    words = f"{query.title} {query.artist.casefold().removeprefix('the ').removesuffix(', the')}"
+    for path, parameters, read in (
+        ("get", {"track_name": query.title, "artist_name": query.artist}, _read_one),
+        ("search", {"q": words}, _read_many),
+    ):
+        records = session.client(LRCLIB).get(f"{session.services.lrclib_url}/{path}", parameters, read=read)
+        records = [record for record in records if is_song(query, record.artistName, record.trackName)]
+        for record in records:
+            text = (record.plainLyrics or "").strip() or (record.syncedLyrics or "").strip()
+            if text and not record.instrumental:
+                return session.keep_lyrics(text)
+        if any(record.instrumental for record in records):
+            return Answer("not_found", "LRCLIB lists it as an instrumental")
+    return Answer("not_found", "LRCLIB has no lyrics for it")
+
+
+def _read_one(reply: Reply) -> list[Record]:
+    if reply.status == 404:
+        Miss.model_validate_json(reply.body)
+        return []
+    return [Record.model_validate_json(body_of(reply))]
+
+
+def _read_many(reply: Reply) -> list[Record]:
+    return _RECORDS.validate_json(body_of(reply))

@@ -1,0 +1,109 @@
+"""One run of look-ups: the store first, then the service, and each question once."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from earmark.errors import Missing
+from earmark.online.http import MAX_IMAGE_BYTES, Client, Service, body_of
+from earmark.online.store import Answer, Store
+from earmark.online.transport import Failure, Reply
+from earmark.service_settings import Services
+
+MAX_LYRICS_CHARACTERS = 100_000
+
+
+class NotStored(Exception):
+    """Only a request could answer, and this run makes none."""
+
+
+class Session:
+    def __init__(
+        self,
+        services: Services,
+        folder: Path,
+        *,
+        describe_cover: Callable[[bytes], list[float]],
+        descriptor_version: str,
+        online: bool,
+    ) -> None:
+        self.services = services
+        self.store = Store(folder)
+        self.describe_cover = describe_cover
+        self.descriptor_version = descriptor_version
+        self.online = online
+        self.clients: dict[Service, Client] = {}
+        self._answers: dict[tuple[str, ...], Answer] = {}
+        self._failures: dict[tuple[str, ...], str] = {}
+        self._described: dict[str, Answer] = {}
+
+    def close(self) -> None:
+        for client in self.clients.values():
+            client.close()
+
+    def client(self, service: Service) -> Client:
+        if not self.online:
+            raise NotStored
+        if service not in self.clients:
+            self.clients[service] = Client(service, self.services, self.store.folder / "pace")
+        return self.clients[service]
+
+    def recall(self, topic: str, question: Sequence[str], ask: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """Return the stored entry, or else ask and store. A `Failure` is remembered for this run only."""
+        key = _key(topic, question)
+        if key in self._failures:
+            raise Failure(self._failures[key])
+        entry = self.store.read(topic, question)
+        if entry is None or entry.get("descriptor_version", self.descriptor_version) != self.descriptor_version:
+            try:
+                entry = ask()
+            except Failure as failure:
+                self._failures[key] = str(failure)
+                raise
+            self.store.write(topic, question, entry)
+        return entry
+
+    def answer(self, topic: str, question: Sequence[str], ask: Callable[[], Answer]) -> Answer:
+        """`recall` for an `Answer`, which all the songs of an album can share."""
+
+        def as_entry() -> dict[str, Any]:
+            entry = {field: value for field, value in asdict(ask()).items() if value}
+            return entry | {"descriptor_version": self.descriptor_version} if "descriptors" in entry else entry
+
+        key = _key(topic, question)
+        if key not in self._answers:
+            entry = self.recall(topic, question, as_entry)
+            self._answers[key] = Answer(**{name: entry[name] for name in Answer.__annotations__ if name in entry})
+        return self._answers[key]
+
+    def keep_lyrics(self, text: str) -> Answer:
+        if len(text) > MAX_LYRICS_CHARACTERS:
+            return Answer("not_found", f"the lyrics have more than {MAX_LYRICS_CHARACTERS:,} characters")
+        return Answer("found", file=self.store.keep(text.encode(), ".txt"))
+
+    def picture(self, service: Service, url: str) -> tuple[bytes, list[float]] | None:
+        """Return an image and its descriptors, or nothing if the service has none there. The bytes decide its type."""
+
+        def read(reply: Reply) -> tuple[bytes, list[float]] | None:
+            # An archive's original can be a scanned booklet, and will still be one on the next run.
+            if reply.status == 404 or body_of(reply).startswith(b"%PDF"):
+                return None
+            with suppress(Missing):
+                return reply.body, [float(value) for value in self.describe_cover(reply.body)]
+            raise Failure("a reply that is not a usable picture")
+
+        return self.client(service).get(url, read=read, limit=MAX_IMAGE_BYTES)
+
+    def describe(self, service: Service, url: str) -> Answer:
+        """Describe an image that may not be kept. Neither it nor its address reaches the disk."""
+        if url not in self._described:
+            picture = self.picture(service, url)
+            gone = Answer("not_found", f"{service.name} has no such picture")
+            self._described[url] = Answer("found", descriptors=picture[1]) if picture else gone
+        return self._described[url]
+
+
+def _key(topic: str, question: Sequence[str]) -> tuple[str, ...]:
+    return topic, *map(str.casefold, question)
