@@ -1,6 +1,6 @@
 """Songs and their labels, whatever they were read from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,14 +35,17 @@ class Tag(NamedTuple):
 
 @dataclass(frozen=True)
 class Labels:
-    """`truth` is (songs, tags) of 1, 0 or `UNKNOWN`. A song is unknown for a whole category or not at all.
+    """`truth` is (songs, tags) of 1, 0 or `UNKNOWN`. A song may be known for some tags of a category only.
 
-    The tags of a category are adjacent. In each of the categories in `classes`, a known song has exactly one tag.
+    The tags of a category are adjacent. In each of the categories in `classes`, a song has at most one tag.
+    The categories in `positive_only` were taught by examples, as a playlist teaches: learners take their unknown songs
+    as weak negatives, and 0 means an explicit "not this tag".
     """
 
     tags: list[Tag]
     truth: NDArray[np.int8]
     classes: tuple[str, ...] = ()
+    positive_only: tuple[str, ...] = ()
 
     @property
     def categories(self) -> dict[str, NDArray[np.intp]]:
@@ -51,7 +54,8 @@ class Labels:
         return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names.tolist())}
 
     def rows(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Labels":
-        return Labels(self.tags, self.truth[rows], self.classes)
+        """The labels of some of the songs."""
+        return replace(self, truth=self.truth[rows])
 
 
 class Skipped(NamedTuple):
