@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from earmark.corpus.songs import Labels, Song, Tag
 from earmark.evaluation.experiment import Experiment, SystemResult
-from earmark.evaluation.metrics import fold_rows, rank_songs_by_fold
+from earmark.evaluation.metrics import auc_per_fold, fold_rows
 from earmark.report.results import write_results
 
 
@@ -49,7 +49,7 @@ def main() -> None:
             for metric in (roc_auc_score, average_precision_score):
                 metric(truth[rows], scores[rows], average=None)
 
-    ours = cpu_seconds(lambda: rank_songs_by_fold(truth, scores, experiment.folds))
+    ours = cpu_seconds(lambda: auc_per_fold(truth, scores, experiment.folds))
     compare("AROC and AP of one system", ours, "scikit-learn", cpu_seconds(with_scikit_learn, repeats=1, warm_up=False))
 
 

@@ -31,7 +31,7 @@ def reference_ranking(truth, scores):
 def test_ranking_of_songs_agrees_with_scikit_learn(case):
     truth, scores = case
     expected = [reference_ranking(*pair) for pair in zip(truth.T, scores.T, strict=True)]
-    np.testing.assert_allclose(np.transpose(metrics.rank_songs(truth, scores)), expected, atol=1e-12)
+    np.testing.assert_allclose(np.transpose(metrics.auc_per_tag(truth, scores)), expected, atol=1e-12)
 
 
 def test_ranking_of_tags_agrees_with_scikit_learn_across_blocks(monkeypatch):
@@ -40,7 +40,7 @@ def test_ranking_of_tags_agrees_with_scikit_learn_across_blocks(monkeypatch):
     truth = (random.random((23, 7)) < 0.4).astype(np.int8)
     truth[:, :2] = [1, 0]
     scores = random.random(truth.shape).round(1).astype(np.float32)
-    ranking = metrics.rank_tags(truth, scores)
+    ranking = metrics.auc_per_song(truth, scores)
     assert ranking.aroc.mean() == pytest.approx(reference.roc_auc_score(truth, scores, average="samples"))
     assert ranking.average_precision.mean() == pytest.approx(
         reference.label_ranking_average_precision_score(truth, scores)
@@ -51,15 +51,15 @@ def test_ranking_of_tags_agrees_with_scikit_learn_across_blocks(monkeypatch):
 def test_ranking_ignores_song_order_and_unknown_cells(case, random):
     truth, scores = case
     order = random.sample(range(len(truth)), len(truth))
-    changed = metrics.rank_songs(truth[order], np.where(truth < 0, np.nan, scores)[order])
-    np.testing.assert_allclose(changed, metrics.rank_songs(truth, scores), atol=1e-12)
+    changed = metrics.auc_per_tag(truth[order], np.where(truth < 0, np.nan, scores)[order])
+    np.testing.assert_allclose(changed, metrics.auc_per_tag(truth, scores), atol=1e-12)
 
 
 @given(cases())
 def test_reversed_scores_mirror_the_aroc(case):
     truth, scores = case
-    mirrored = 1 - metrics.rank_songs(truth, -scores).aroc
-    np.testing.assert_allclose(metrics.rank_songs(truth, scores).aroc, mirrored, atol=1e-12)
+    mirrored = 1 - metrics.auc_per_tag(truth, -scores).aroc
+    np.testing.assert_allclose(metrics.auc_per_tag(truth, scores).aroc, mirrored, atol=1e-12)
 
 
 def test_a_prior_that_differs_by_fold_scores_exactly_chance():
@@ -67,7 +67,7 @@ def test_a_prior_that_differs_by_fold_scores_exactly_chance():
     folds = np.repeat([0, 1, 2], 4)
     scores = np.array([[truth[folds != fold].mean()] for fold in folds], dtype=np.float32)
     assert reference.roc_auc_score(truth, scores) < 0.2
-    ranking = metrics.rank_songs_by_fold(truth, scores, folds)
+    ranking = metrics.auc_per_fold(truth, scores, folds)
     np.testing.assert_array_equal(ranking.aroc[:, 0], [0.5, 0.5, np.nan])
     np.testing.assert_array_equal(ranking.average_precision[:, 0], [0.75, 0.25, np.nan])
 
@@ -76,15 +76,15 @@ def test_a_prior_that_differs_by_fold_scores_exactly_chance():
 def test_chance_is_the_mean_over_all_rankings(labels):
     truth = np.array(labels, dtype=np.int8)[:, None]
     scores = np.array(list(permutations(range(len(labels)))), dtype=np.float32).T
-    every = metrics.rank_songs(np.repeat(truth, scores.shape[1], axis=1), scores)
-    chance = metrics.chance_by_fold(truth, np.zeros(len(labels), dtype=int))
+    every = metrics.auc_per_tag(np.repeat(truth, scores.shape[1], axis=1), scores)
+    chance = metrics.chance_per_fold(truth, np.zeros(len(labels), dtype=int))
     np.testing.assert_allclose(np.ravel(chance), np.mean(every, axis=1))
 
 
 @given(cases())
 def test_decisions_agree_with_scikit_learn(case):
     truth, decisions = case[0][:, 0], case[1][:, 0] > 0.3
-    found = np.ravel(metrics.judge_decisions(truth[:, None], decisions[:, None]))
+    found = np.ravel(metrics.precision_recall(truth[:, None], decisions[:, None]))
     known = truth >= 0
     if not known.any():
         assert np.isnan(found).all()
@@ -116,5 +116,5 @@ def test_the_areas_under_the_curves_are_the_metrics(case):
     truth, scores = case
     folds, grid = np.arange(len(truth)) % 2, (np.arange(2000) + 0.5) / 2000
     curves = metrics.mean_curves(truth[:, 0], scores[:, 0], metrics.fold_rows(folds), grid)
-    expected = [metrics.defined_mean(cells[:, 0]) for cells in metrics.rank_songs_by_fold(truth, scores, folds)]
+    expected = [metrics.defined_mean(cells[:, 0]) for cells in metrics.auc_per_fold(truth, scores, folds)]
     np.testing.assert_allclose(np.mean(curves, axis=1) if curves else [np.nan, np.nan], expected, atol=2e-3)

@@ -84,8 +84,8 @@ def false_alarms(runs, *, songs, tags, folds, prevalence):
             for held_out in fold == np.arange(folds)[:, None]:
                 centred = truth[~held_out] - truth[~held_out].mean(axis=0)
                 scores[held_out] = features[held_out] @ features[~held_out].T @ centred
-            rankings.append(metrics.rank_songs_by_fold(truth, scores, fold))
-        (first, second), chance = rankings, metrics.chance_by_fold(truth, fold)
+            rankings.append(metrics.auc_per_fold(truth, scores, fold))
+        (first, second), chance = rankings, metrics.chance_per_fold(truth, fold)
         pairs = [*zip(first, chance, strict=True), (first.aroc, second.aroc)]
         tests = [paired_test(fold_values(one) - fold_values(other)) for one, other in pairs]
         marks = [

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import nnls
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as TheirRidge
@@ -16,7 +15,6 @@ from earmark.learning import fusion
 from earmark.learning.base import priors
 from earmark.learning.fusion import experts
 from earmark.learning.fusion.ridge import Ridge
-from earmark.learning.fusion.stacking import non_negative_solve
 
 TRAIN, TEST = slice(300), slice(300, None)
 MOODS, GENRES = slice(8), slice(8, None)
@@ -81,14 +79,6 @@ def test_an_expert_is_exact_kernel_ridge_regression(monkeypatch):
     kernel = np.exp(-np.linalg.norm(points[:, None] - points[:50], axis=2).astype(float)) + 1e5  # a free intercept
     theirs = KernelRidge(1, kernel="precomputed").fit(kernel[:50], targets).predict(kernel[50:])
     np.testing.assert_allclose(expert.predict(block[50:]), theirs - targets.mean(axis=0), atol=1e-3)
-
-
-@given(st.integers(0, 10**6), st.integers(1, 12))
-def test_non_negative_solution_agrees_with_scipy(seed, size):
-    rng = np.random.default_rng(seed)
-    inputs, target = rng.normal(size=(30, size)) + 2 * rng.normal(size=(30, 1)), rng.normal(size=30)
-    ours = non_negative_solve(inputs.T @ inputs, inputs.T @ target)
-    np.testing.assert_allclose(ours, nnls(inputs, target)[0], atol=1e-7)
 
 
 def test_blocks_are_weighted_on_merit(trained):
@@ -185,8 +175,8 @@ def test_a_restored_learner_gives_each_song_the_same_numbers_alone(trained, tmp_
 
 
 @pytest.mark.slow
-def test_prediction_imports_no_solver():
-    code = "import sys, earmark.learning.fusion; sys.exit(bool({'sklearn', 'scipy.optimize'} & set(sys.modules)))"
+def test_prediction_imports_no_other_learner():
+    code = "import sys, earmark.learning.fusion; sys.exit(bool({'sklearn', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

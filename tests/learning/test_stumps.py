@@ -121,4 +121,4 @@ def test_validation_stops_early_on_a_tag_that_one_stump_explains():
     labels = Labels([Tag("genre", str(tag)) for tag in range(8)], truth)
     learner = boosting.Learner(boosting.Options(smoothing=0.01), 0).fit({"block": values}, labels, np.arange(300))
     assert learner.rounds < 100
-    assert (learner.leanings().argmax(axis=1) == 0).all()
+    assert (learner.feature_importances().argmax(axis=1) == 0).all()

@@ -14,7 +14,7 @@ from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
 from earmark.corpus.songs import UNKNOWN, Labels, Tag
 from earmark.errors import UserError
-from earmark.evaluation.metrics import rank_songs_by_fold
+from earmark.evaluation.metrics import auc_per_fold
 from earmark.features.audio import labrosa_spectral, labrosa_temporal
 from earmark.learning import svm
 from earmark.learning.base import priors
@@ -255,7 +255,7 @@ def test_low_rank_form_costs_at_most_half_a_point_of_aroc(shared):
             learner = fit(rows(blocks, train), labels.rows(train), groups[train], landmarks=landmarks)
             assert len(learner.space.landmarks) == min(landmarks, train.sum())
             scores[~train] = learner.predict(rows(blocks, ~train)).scores
-        return 100 * np.nanmean(rank_songs_by_fold(labels.truth, scores, folds).aroc, axis=0).mean()
+        return 100 * np.nanmean(auc_per_fold(labels.truth, scores, folds).aroc, axis=0).mean()
 
     exact, low_rank = aroc(len(folds)), aroc(1000)
     print(f"AROC: exact {exact:.2f}, low rank {low_rank:.2f}")

@@ -114,18 +114,18 @@ def assess(experiment: Experiment) -> Assessment:
         np.copyto(winning_scores, scores, where=wins)
         if (aroc := performance.aroc().mean) > leading_aroc:
             leader, leading_aroc = Leader(performance, scores, decisions), aroc
-    chance = metrics.chance_by_fold(experiment.labels.truth, experiment.folds)
+    chance = metrics.chance_per_fold(experiment.labels.truth, experiment.folds)
     return Assessment(experiment, performances, chance, _compare(performances, chance), leader, winners, winning_scores)
 
 
 def _measure(experiment: Experiment, system: SystemResult, scores: Floats, decisions: NDArray[np.bool_]) -> Performance:
     labels = experiment.labels
-    by_song = metrics.rank_tags(labels.truth, scores)
+    by_song = metrics.auc_per_song(labels.truth, scores)
     calibration_error, confident_scores = metrics.calibration_error(labels.truth, scores)
     return Performance(
         system=system,
-        ranking=metrics.rank_songs_by_fold(labels.truth, scores, experiment.folds),
-        decisions=metrics.judge_decisions(labels.truth, decisions),
+        ranking=metrics.auc_per_fold(labels.truth, scores, experiment.folds),
+        decisions=metrics.precision_recall(labels.truth, decisions),
         song_aroc=float(defined_mean(by_song.aroc)),
         song_map=float(defined_mean(by_song.average_precision)),
         calibration_error=calibration_error,

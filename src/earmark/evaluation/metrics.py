@@ -9,70 +9,73 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats, Indices, Mask
 
 Truth = NDArray[np.int8]
-Values = NDArray[np.float64]
 
 CELLS_PER_BLOCK = 2**20  # bounds the temporary arrays of a ranking
 CALIBRATION_EDGES = np.linspace(0.2, 1, 9).astype(np.float32)
 
 
 class Ranking(NamedTuple):
-    aroc: Values
-    average_precision: Values
+    """The areas under the ROC curve and under the precision-recall curve."""
+
+    aroc: Doubles
+    average_precision: Doubles
 
 
 class Decisions(NamedTuple):
     """The binary metrics of Mandel and Ellis (2008), each (tags,). Accuracy on positives is recall."""
 
-    f_measure: Values
-    precision: Values
-    accuracy_positives: Values
-    accuracy_negatives: Values
+    f_measure: Doubles
+    precision: Doubles
+    accuracy_positives: Doubles
+    accuracy_negatives: Doubles
 
 
 class Curves(NamedTuple):
-    true_positive_rate: Values  # at each false positive rate
-    precision: Values  # at each recall
+    """A ROC curve and a precision-recall curve, sampled on one grid."""
+
+    true_positive_rate: Doubles  # at each false positive rate
+    precision: Doubles  # at each recall
 
 
-def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Values:
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Doubles:
     """Divide, with NaN where the denominator is 0."""
     return np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
 
 
-def defined_mean(values: Values, axis: int | None = None) -> Values:
+def defined_mean(values: Doubles, axis: int | None = None) -> Doubles:
     """Return the mean of the values that are not NaN, or NaN if there are none."""
     return ratio(np.nansum(values, axis=axis), (~np.isnan(values)).sum(axis=axis))
 
 
-def fold_rows(folds: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def fold_rows(folds: Indices) -> list[Indices]:
     """Return the songs of each fold that has any."""
     return [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
 
-def rank_songs(truth: Truth, scores: Floats) -> Ranking:
-    """Return how well each tag's songs are ranked, as (tags,). A tag needs a positive and a negative song."""
+def auc_per_tag(truth: Truth, scores: Floats) -> Ranking:
+    """Return each tag's ROC AUC and average precision, as (tags,). A tag needs a positive and a negative song."""
     step = max(1, CELLS_PER_BLOCK // max(1, len(truth)))
     result = np.full((2, truth.shape[1]), np.nan)
     for start in range(0, truth.shape[1], step):
         block = slice(start, start + step)
-        result[:, block] = _rank_rows(truth[:, block].T, scores[:, block].T)
+        result[:, block] = _auc_per_row(truth[:, block].T, scores[:, block].T)
     return Ranking(*result)
 
 
-def rank_tags(truth: Truth, scores: Floats) -> Ranking:
-    """Return how well each song's tags are ranked, as (songs,): the per-clip AROC of Mandel and Ellis (2008)."""
-    return rank_songs(truth.T, scores.T)
+def auc_per_song(truth: Truth, scores: Floats) -> Ranking:
+    """Return the same over each song's tags, as (songs,): the per-clip AROC of Mandel and Ellis (2008)."""
+    return auc_per_tag(truth.T, scores.T)
 
 
-def rank_songs_by_fold(truth: Truth, scores: Floats, folds: NDArray[np.intp]) -> Ranking:
+def auc_per_fold(truth: Truth, scores: Floats, folds: Indices) -> Ranking:
     """Return (folds, tags). Scores are never pooled, because each fold's come from a model with its own prior."""
-    return Ranking(*np.stack([rank_songs(truth[rows], scores[rows]) for rows in fold_rows(folds)], axis=1))
+    return Ranking(*np.stack([auc_per_tag(truth[rows], scores[rows]) for rows in fold_rows(folds)], axis=1))
 
 
-def _rank_rows(truth: Truth, scores: Floats) -> Ranking:
+def _auc_per_row(truth: Truth, scores: Floats) -> Ranking:
     order = np.argsort(np.negative(scores, order="C"), axis=1)
     truth, scores = np.take_along_axis(truth, order, axis=1), np.take_along_axis(scores, order, axis=1)
     positive, negative = truth == 1, truth == 0
@@ -94,7 +97,7 @@ def _rank_rows(truth: Truth, scores: Floats) -> Ranking:
     return Ranking(1 - ratio(inversions, pairs), ratio(precisions, positives * (pairs > 0)))
 
 
-def chance_by_fold(truth: Truth, folds: NDArray[np.intp]) -> Ranking:
+def chance_per_fold(truth: Truth, folds: Indices) -> Ranking:
     """Return what a random ranking is expected to score, as (folds, tags).
 
     Its average precision lies above the tag's prevalence, and far above it in a small fold: a positive song at rank
@@ -109,8 +112,8 @@ def chance_by_fold(truth: Truth, folds: NDArray[np.intp]) -> Ranking:
     return Ranking(np.where(scorable, 0.5, np.nan), np.where(scorable, expected, np.nan))
 
 
-def judge_decisions(truth: Truth, decisions: NDArray[np.bool_]) -> Decisions:
-    """Return the binary metrics over the songs of all folds. A tag that is never predicted has no precision."""
+def precision_recall(truth: Truth, decisions: Mask) -> Decisions:
+    """Return precision, recall, specificity and F-measure. A tag that is never predicted has no precision."""
     positive, negative = truth == 1, truth == 0
     positives, negatives = positive.sum(axis=0), negative.sum(axis=0)
     hits, false_alarms = (decisions & positive).sum(axis=0), (decisions & negative).sum(axis=0)
@@ -122,7 +125,7 @@ def judge_decisions(truth: Truth, decisions: NDArray[np.bool_]) -> Decisions:
     )
 
 
-def confusion(truth: Truth, decisions: NDArray[np.bool_]) -> NDArray[np.intp]:
+def confusion(truth: Truth, decisions: Mask) -> Indices:
     """Count songs as (true class, predicted class), from the columns of one class category."""
     known, classes = (truth == 1).any(axis=1), truth.shape[1]
     pairs = truth[known].argmax(axis=1) * classes + decisions[known].argmax(axis=1)
@@ -140,7 +143,7 @@ def calibration_error(truth: Truth, scores: Floats) -> tuple[float, int]:
     return float(ratio(np.abs(gaps).sum(), len(probabilities))), len(probabilities)
 
 
-def mean_curves(truth: Truth, scores: Floats, folds: list[NDArray[np.intp]], grid: Values) -> Curves | None:
+def mean_curves(truth: Truth, scores: Floats, folds: list[Indices], grid: Doubles) -> Curves | None:
     """Return one tag's ROC and precision-recall curves at `grid`, or None if no fold holds both classes.
 
     `truth` and `scores` are (songs,), and `folds` is from `fold_rows`. The folds' curves are averaged vertically, so

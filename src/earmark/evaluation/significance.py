@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from earmark.evaluation.metrics import Values, defined_mean, ratio
+from earmark._util.types import Doubles
+from earmark.evaluation.metrics import defined_mean, ratio
 
 ALPHA = 0.05
 ROUNDING = 1e-12
@@ -34,7 +35,7 @@ class PairedTest(NamedTuple):
     p_corrected: float
 
 
-def fold_values(cells: Values) -> Values:
+def fold_values(cells: Doubles) -> Doubles:
     """Reduce (folds, tags) to a value per fold, NaN for a fold in which no tag is scorable.
 
     Their mean is the mean over folds, then tags. Where every cell is scorable, a value is its fold's mean over tags.
@@ -48,12 +49,12 @@ def fold_values(cells: Values) -> Values:
     return np.where(used, mean + used.sum() * deviations, np.nan)
 
 
-def _standard_errors(values: Values, all_folds: int) -> tuple[float, float]:
+def _standard_errors(values: Doubles, all_folds: int) -> tuple[float, float]:
     variance = values.var(ddof=1)
     return np.sqrt(variance / len(values)), np.sqrt(variance * (1 / len(values) + 1 / (all_folds - 1)))
 
 
-def estimate(by_fold: Values) -> Estimate:
+def estimate(by_fold: Doubles) -> Estimate:
     """Return the mean of (folds,) fractions, NaN where left out, with an interval that is cut to [0, 1].
 
     Folds that agree exactly give no interval: one of no width would claim a certainty that few songs cannot give.
@@ -66,7 +67,7 @@ def estimate(by_fold: Values) -> Estimate:
     return Estimate(mean, max(mean - margin, 0.0), min(mean + margin, 1.0))
 
 
-def paired_test(differences: Values) -> PairedTest:
+def paired_test(differences: Doubles) -> PairedTest:
     """Test whether (folds,) differences, NaN where left out, have a mean of 0."""
     values = differences[~np.isnan(differences)]
     mean, folds = float(defined_mean(values)), len(values)
@@ -81,7 +82,7 @@ def paired_test(differences: Values) -> PairedTest:
     return PairedTest(mean, folds, t, p, corrected, p_corrected)
 
 
-def holm(p_values: Values) -> Values:
+def holm(p_values: Doubles) -> Doubles:
     """Adjust a family of p-values by Holm's (1979) step-down method. NaN is no test, and stays NaN."""
     tests = np.count_nonzero(~np.isnan(p_values))
     order = np.argsort(p_values)[:tests]

@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark._util.types import Floats
+from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.songs import Labels
 
 # A (songs, dimensions) matrix per feature. A song that lacks the feature has a row of NaN; a user's own table may
@@ -25,13 +24,13 @@ class Prediction(NamedTuple):
     """
 
     scores: Floats
-    decisions: NDArray[np.bool_]
+    decisions: Mask
 
 
 class Learner(Protocol):
     def __init__(self, options: Any, seed: int) -> None: ...
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: NDArray[np.intp]) -> Self:
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
         """Learn from training songs. Songs that share a group must not validate each other.
 
         A tag may have no positive or no negative song here, and then scores its prior.
@@ -46,7 +45,7 @@ def priors(labels: Labels) -> Floats:
     return (((labels.truth == 1).sum(axis=0) + 0.5) / ((labels.truth >= 0).sum(axis=0) + 1)).astype(np.float32)
 
 
-def decide(scores: Floats, thresholds: Floats, labels: Labels) -> NDArray[np.bool_]:
+def decide(scores: Floats, thresholds: Floats, labels: Labels) -> Mask:
     """Return which tags apply: those at or over their threshold, or the top one in a class category."""
     decisions = scores >= thresholds
     for category in labels.classes:
@@ -55,7 +54,7 @@ def decide(scores: Floats, thresholds: Floats, labels: Labels) -> NDArray[np.boo
     return decisions
 
 
-def inner_folds(groups: NDArray[np.intp], count: int, seed: int) -> NDArray[np.intp]:
+def inner_folds(groups: Indices, count: int, seed: int) -> Indices:
     """Deal the groups of a training set into at most `count` folds, for choices made inside it."""
     names, index = np.unique(groups, return_inverse=True)
     return (np.random.default_rng(seed).permutation(len(names)) % count)[index]

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit
 
-from earmark._util.types import Floats
+from earmark._util.types import Floats, Indices
 from earmark.corpus.songs import Labels
-from earmark.evaluation.metrics import rank_songs
+from earmark.evaluation.metrics import auc_per_tag
 from earmark.learning.base import Blocks, Prediction, best_thresholds, decide, inner_folds
 from earmark.learning.stumps import AbstainingBoost
 from earmark.options import BaseOptions
@@ -31,7 +31,7 @@ class Learner:
         self.options = options
         self.seed = seed
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: NDArray[np.intp]) -> Self:
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
         self.labels = labels
         self.names = list(blocks)
         values = self._join(blocks)
@@ -46,7 +46,7 @@ class Learner:
         scores = self.booster.predict_proba(self._join(blocks))
         return Prediction(scores, decide(scores, self.thresholds, self.labels))
 
-    def leanings(self) -> Floats:
+    def feature_importances(self) -> Floats:
         """Return the (tags, dimensions) sums of absolute votes."""
         sums = np.zeros((len(self.labels.tags), self.booster.n_features_in_), dtype=np.float32)
         cuts = np.isfinite(self.booster.thresholds_)  # the other stumps only shift every present song alike
@@ -56,19 +56,19 @@ class Learner:
     def _join(self, blocks: Blocks) -> Floats:
         return np.hstack([blocks[name] for name in self.names])
 
-    def _validate(self, values: Floats, truth: NDArray[np.int8], groups: NDArray[np.intp]) -> tuple[int, Floats]:
+    def _validate(self, values: Floats, truth: NDArray[np.int8], groups: Indices) -> tuple[int, Floats]:
         """Return the number of rounds with the best held-out AROC over all tags, and its held-out scores."""
         most = self.options.rounds
         stages = np.unique(np.ceil(most / 2 ** np.arange(6 if self.options.stop_early else 1)).astype(int))
         folds = inner_folds(groups, INNER_FOLDS, self.seed)
         held_out = np.zeros((len(stages), *truth.shape), dtype=np.float32)
-        merit = np.zeros(len(stages))
+        aroc = np.zeros(len(stages))
         for fold in np.unique(folds):
             held = folds == fold
             if not held.all():
                 booster = AbstainingBoost(most, self.options.smoothing).fit(values[~held], truth[~held])
                 held_out[:, held] = sums = booster.staged_decision_function(values[held], stages)
-                merit += [np.nansum(rank_songs(truth[held], stage).aroc) for stage in sums]
-        chosen = len(stages) - 1 - np.argmax(merit[::-1])
+                aroc += [np.nansum(auc_per_tag(truth[held], stage).aroc) for stage in sums]
+        chosen = len(stages) - 1 - np.argmax(aroc[::-1])
         # More songs bear more rounds, and the final fit also has those that were held out.
         return min(most, int(stages[chosen]) * INNER_FOLDS // (INNER_FOLDS - 1)), expit(2 * held_out[chosen])

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats, Indices
 
-Doubles = NDArray[np.float64]
 # From (songs, dimensions) and (landmarks, dimensions) to (songs, landmarks).
 Kernel = Callable[[Floats, Floats], Doubles]
 
@@ -26,7 +24,7 @@ def distances(points: Floats, others: Floats) -> Doubles:
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
-def choose_landmarks(songs: int, count: int, seed: int) -> NDArray[np.intp]:
+def choose_landmarks(songs: int, count: int, seed: int) -> Indices:
     """Return the rows of a seeded sample of at most `count` songs."""
     return np.sort(np.random.default_rng(seed).permutation(songs)[:count])
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.songs import UNKNOWN
 
 LANES = 64  # tags per pass: more would push the weights of a large corpus out of the processor's cache
@@ -77,7 +77,7 @@ class AbstainingBoost(ClassifierMixin, BaseEstimator):
         positive = expit(2 * self.decision_function(X))
         return positive if self.tags_shape_ else np.column_stack([1 - positive, positive])
 
-    def predict(self, X: ArrayLike) -> NDArray[np.intp]:
+    def predict(self, X: ArrayLike) -> Indices:
         return (self.decision_function(X) > 0).astype(np.intp)
 
 
@@ -103,7 +103,7 @@ def _sort(values: Floats) -> tuple[NDArray[np.int32], Floats, Floats]:
     )
 
 
-def _presence(values: Floats) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+def _presence(values: Floats) -> tuple[Mask, Indices]:
     """Return the distinct sets of songs on which dimensions are present, and the set of each dimension."""
     present = np.ascontiguousarray(~np.isnan(values.T))
     seen: dict[bytes, int] = {}
@@ -111,7 +111,7 @@ def _presence(values: Floats) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
     return present[np.unique(pattern_of, return_index=True)[1]], pattern_of
 
 
-def _first_weights(truth: NDArray[Any], constant: NDArray[np.float64]) -> Floats:
+def _first_weights(truth: NDArray[Any], constant: Doubles) -> Floats:
     """Return each song's weight after the constant term, with its label's sign, padded to whole vectors."""
     learnable = (truth == 1).any(axis=0) & (truth == 0).any(axis=0)
     signed = ((truth == 1) * np.exp(-constant) - (truth == 0) * np.exp(constant)) * learnable
@@ -120,10 +120,10 @@ def _first_weights(truth: NDArray[Any], constant: NDArray[np.float64]) -> Floats
 
 
 @numba.njit(cache=True, fastmath={"nnan", "nsz"})
-def _scan(signed: Floats, order: Any, cuts: Floats, running: Floats, best: Floats, place: Any) -> None:
+def _scan(signed: Floats, order: Any, cuts: Floats, running: Floats, best: Floats, position: Any) -> None:
     """Find, for each tag, the cut with the largest edge. `running` starts as minus half of the signed total."""
     for tag in range(len(running)):
-        best[tag], place[tag] = abs(running[tag]), 0
+        best[tag], position[tag] = abs(running[tag]), 0
     for at in range(0, len(order), 4):  # four songs a step keep the running values in registers
         a, b, c, d = order[at], order[at + 1], order[at + 2], order[at + 3]
         cut_a, cut_b, cut_c, cut_d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
@@ -134,20 +134,20 @@ def _scan(signed: Floats, order: Any, cuts: Floats, running: Floats, best: Float
             after_d = after_c + signed[d, tag]
             edge = max(max(abs(after_a) * cut_a, abs(after_b) * cut_b), max(abs(after_c) * cut_c, abs(after_d) * cut_d))
             running[tag] = after_d
-            place[tag] = np.int32(at + 1) if edge > best[tag] else place[tag]
+            position[tag] = np.int32(at + 1) if edge > best[tag] else position[tag]
             best[tag] = max(edge, best[tag])
 
 
 @numba.njit(cache=True)
 def _boost(
     values: Floats, scans: Any, signed: Floats, rounds: int, smoothing: float
-) -> tuple[NDArray[np.int32], Floats, NDArray[np.float64]]:
+) -> tuple[NDArray[np.int32], Floats, Doubles]:
     order, cuts, levels, patterns, pattern_of = scans
     songs, tags = len(values), signed.shape[1]
     dimensions = np.zeros((rounds, tags), np.int32)
     thresholds = np.zeros((rounds, tags), np.float32)
     votes = np.zeros((rounds, tags))
-    running, best, place = np.zeros(tags, np.float32), np.zeros(tags, np.float32), np.zeros(tags, np.int32)
+    running, best, position = np.zeros(tags, np.float32), np.zeros(tags, np.float32), np.zeros(tags, np.int32)
     says = np.zeros((songs, tags), np.int8)
     for step in range(rounds):
         total, present = np.zeros((len(patterns), tags)), np.zeros((len(patterns), tags))
@@ -159,26 +159,26 @@ def _boost(
                         present[pattern, tag] += abs(signed[song, tag])
 
         # With edge = W+ - W- and present = W+ + W-, the loss is 1 - present + sqrt(present^2 - edge^2).
-        gains, places = np.zeros(tags), np.zeros(tags, np.int32)
+        gains, positions = np.zeros(tags), np.zeros(tags, np.int32)
         for dimension in range(values.shape[1]):
             pattern = pattern_of[dimension]
             for tag in range(tags):
                 running[tag] = -total[pattern, tag] / 2
-            _scan(signed, order[dimension], cuts[dimension], running, best, place)
+            _scan(signed, order[dimension], cuts[dimension], running, best, position)
             for tag in range(tags):
                 weight = present[pattern, tag]
                 gain = weight - np.sqrt(max(weight**2 - 4.0 * best[tag] * best[tag], 0.0))
                 if gain > gains[tag]:
-                    gains[tag], dimensions[step, tag], places[tag] = gain, dimension, place[tag]
+                    gains[tag], dimensions[step, tag], positions[tag] = gain, dimension, position[tag]
 
         # The scan narrowed each cut to four places: try them exactly.
         for tag in range(tags):
             dimension, chosen = dimensions[step, tag], 0
-            if places[tag]:
+            if positions[tag]:
                 balance, edge = -total[pattern_of[dimension], tag] / 2, -1.0
-                for at in range(places[tag] + 3):
+                for at in range(positions[tag] + 3):
                     balance += signed[order[dimension, at], tag]
-                    if at + 1 >= places[tag] and cuts[dimension, at] and abs(balance) > edge:
+                    if at + 1 >= positions[tag] and cuts[dimension, at] and abs(balance) > edge:
                         edge, chosen = abs(balance), at + 1
             thresholds[step, tag] = levels[dimension, chosen]
 

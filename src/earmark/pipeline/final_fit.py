@@ -59,7 +59,7 @@ def _leanings(trainer: Trainer, system: System) -> list[list[tuple[str, float]]]
         several = len(system.features) > 1
         names = [f"{name}: " * several + column for name in system.features for column in trainer.block(name).columns]
         by_tag = []
-        for weights in learner.leanings():
+        for weights in learner.feature_importances():
             top = np.argsort(-weights, kind="stable")[:LEANINGS_SHOWN]
             by_tag.append([(names[index], float(weights[index] / weights.sum())) for index in top if weights[index]])
         return by_tag, {}

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.ticker import MaxNLocator
 
+from earmark._util.types import Doubles
 from earmark.evaluation.assessment import ALL_TAGS, Assessment, Columns
-from earmark.evaluation.metrics import Values
 from earmark.report.text import count, percent, shorten, width
 
 MOST_CATEGORIES, MOST_COLUMNS = 23, 4
@@ -52,7 +52,7 @@ class Rendering(NamedTuple):
 class Panel(NamedTuple):
     title: str
     tags: int
-    estimates: Values  # (systems, 3): mean, low and high
+    estimates: Doubles  # (systems, 3): mean, low and high
 
 
 def aroc_by_category(assessment: Assessment) -> Rendering:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats
 from earmark.corpus.songs import Tag
 from earmark.evaluation.assessment import Assessment, Leader, Performance
-from earmark.evaluation.metrics import Curves, Values, defined_mean, fold_rows, mean_curves, ratio
+from earmark.evaluation.metrics import Curves, defined_mean, fold_rows, mean_curves, ratio
 
 CURVE_GRID = np.linspace(0, 1, 51)
 TOP_SONGS = 8
@@ -111,7 +111,7 @@ def _scored_as_prior(assessment: Assessment, scores: Floats) -> NDArray[np.bool_
     result = np.zeros(len(truth), dtype=bool)
     for rows in fold_rows(assessment.experiment.folds):
         training = np.maximum(known - (truth[rows] >= 0).sum(axis=0), 1)
-        prior: Values = (positives - (truth[rows] == 1).sum(axis=0)) / training
+        prior: Doubles = (positives - (truth[rows] == 1).sum(axis=0)) / training
         result[rows] = ((np.abs(scores[rows] - prior) <= 1 / training + 1e-4) | (truth[rows] < 0)).all(axis=1)
     return result
 

@@ -16,10 +16,11 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
+from earmark._util.types import Doubles
 from earmark.corpus.songs import Skipped
 from earmark.evaluation.assessment import METRICS, Assessment
 from earmark.evaluation.experiment import Experiment
-from earmark.evaluation.metrics import Values, defined_mean
+from earmark.evaluation.metrics import defined_mean
 from earmark.report import inspection, text, typeset
 from earmark.report.figures import Rendering
 
@@ -126,7 +127,7 @@ def _p_value(p: float) -> str:
     return "-" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _polyline(values: Values) -> str:
+def _polyline(values: Doubles) -> str:
     """Return the points of a curve in a square of 200 whose y axis points down."""
     return " ".join(f"{200 * x:.0f},{200 * (1 - y):.0f}" for x, y in zip(inspection.CURVE_GRID, values, strict=True))
 

@@ -1,4 +1,4 @@
-"""earmark's own tagger: an expert for each feature, stacked on their merit, and calibrated.
+"""earmark's own tagger: an expert for each feature, stacked and calibrated.
 
 Every choice is made on predictions for training songs whose whole group was held out.
 """
@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.songs import Labels, Tag
 from earmark.features.base import Arrays
 from earmark.learning.base import Blocks, Prediction, decide, priors
 from earmark.learning.fusion.calibration import Calibration, Evidence, fit_calibration, thresholds
 from earmark.learning.fusion.experts import Expert, Task, fit_expert, has_data
 from earmark.learning.fusion.neighbours import Neighbours
-from earmark.learning.fusion.ridge import BATCH_SONGS, Doubles, Rows
-from earmark.learning.fusion.stacking import Mask, Stack, fit_stack
+from earmark.learning.fusion.ridge import BATCH_SONGS
+from earmark.learning.fusion.stacking import Stack, fit_stack
 from earmark.options import BaseOptions
 
 VERSION = 1
 LEAST_GROUPS = 5
-REHEARSALS = 16
+DROPOUT_MASKS = 16
 
 
 class Options(BaseOptions):
@@ -32,14 +32,20 @@ class Options(BaseOptions):
     voters: int = Field(2000, ge=10, le=10_000, description="At most this many songs vote as neighbours.")
 
 
+# The names of arrays in models that earlier releases stored.
+FORMER_NAMES = {"target_correlation": "merit", "r_squared": "strengths", "on_r_squared": "on_strength"}
+
+
 class Category(NamedTuple):
+    """What turns the experts' predictions for one category into probabilities."""
+
     stack: Stack
     neighbours: Neighbours
     calibration: Calibration
 
     def probabilities(self, predictions: NDArray[np.floating], present: Mask, *, exclusive: bool) -> Doubles:
-        blend, strength = self.stack.blend(predictions, present)
-        evidence = Evidence(blend, self.neighbours.votes(blend, strength), strength)
+        blend, r_squared = self.stack.blend(predictions, present)
+        evidence = Evidence(blend, self.neighbours.votes(blend, r_squared), r_squared)
         return self.calibration.probabilities(evidence, exclusive=exclusive)
 
 
@@ -55,7 +61,7 @@ class Learner:
         """The blocks that have weight for some song. `predict` needs no others."""
         return tuple(self.experts)
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: Rows) -> Self:
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
         self.vocabulary = Labels(labels.tags, labels.truth[:0], labels.classes)
         self.priors = priors(labels).astype(np.float64)
         self.thresholds = np.ones(len(labels.tags), dtype=np.float32)
@@ -71,27 +77,27 @@ class Learner:
             held_out = np.stack([predictions[index] for _, predictions in fits.values()])
             for columns in task.categories:
                 own = held_out[:, :, np.isin(task.columns, columns)]
-                cells = np.flatnonzero(task.checked)[:, None], columns
-                self._fit_category(columns, own, targets[cells], labels.truth[cells] == 1, task.groups[task.checked])
+                cells = np.flatnonzero(task.validation)[:, None], columns
+                self._fit_category(columns, own, targets[cells], labels.truth[cells] == 1, task.groups[task.validation])
         self.thresholds[~(labels.truth == 1).any(axis=0)] = 1
         self._keep_useful({name: expert for name, (expert, _) in fits.items()})
         return self
 
-    def _fit_category(self, columns: Rows, held_out: Floats, targets: Floats, truth: Mask, groups: Rows) -> None:
+    def _fit_category(self, columns: Indices, held_out: Floats, targets: Floats, truth: Mask, groups: Indices) -> None:
         rng = np.random.default_rng(self.seed)
         name, prior = self.vocabulary.tags[columns[0]].category, self.priors[columns]
         stack, present = fit_stack(held_out, targets, groups), ~np.isnan(held_out[:, :, 0].T)
-        blend, strength = stack.blend(held_out, present)
-        voters = np.argsort(rng.random(len(blend)) - (strength > 0))[: self.options.voters]
-        neighbours = Neighbours(blend[voters].astype(np.float32), strength[voters], truth[voters])
+        blend, r_squared = stack.blend(held_out, present)
+        voters = np.argsort(rng.random(len(blend)) - (r_squared > 0))[: self.options.voters]
+        neighbours = Neighbours(blend[voters].astype(np.float32), r_squared[voters], truth[voters])
 
-        def evidence(blend: Doubles, strength: Doubles) -> Evidence:
-            return Evidence(blend, neighbours.votes(blend, strength, groups=(groups, groups[voters])), strength)
+        def evidence(blend: Doubles, r_squared: Doubles) -> Evidence:
+            return Evidence(blend, neighbours.votes(blend, r_squared, groups=(groups, groups[voters])), r_squared)
 
-        # New songs may come with less, so each song is seen a second time with some of its experts withheld.
-        kept = rng.random((REHEARSALS, len(held_out))) < np.linspace(0.2, 0.8, REHEARSALS)[:, None]
-        whole = evidence(blend, strength)
-        partial = evidence(*stack.blend(held_out, present & kept[rng.integers(REHEARSALS, size=len(present))]))
+        # Expert dropout: new songs may come with less, so each song is seen a second time with some experts withheld.
+        kept = rng.random((DROPOUT_MASKS, len(held_out))) < np.linspace(0.2, 0.8, DROPOUT_MASKS)[:, None]
+        whole = evidence(blend, r_squared)
+        partial = evidence(*stack.blend(held_out, present & kept[rng.integers(DROPOUT_MASKS, size=len(present))]))
         both = Evidence(*map(np.concatenate, zip(whole, partial, strict=True)))
         calibration = fit_calibration(both, np.tile(truth, (2, 1)), prior)
         self.categories[name] = Category(stack, neighbours, calibration)
@@ -99,7 +105,9 @@ class Learner:
         self.thresholds[columns] = thresholds(probabilities, prior)
 
     def _keep_useful(self, experts: dict[str, Expert]) -> None:
-        keep = np.flatnonzero(np.any([category.stack.merit > 0 for category in self.categories.values()], axis=0))
+        keep = np.flatnonzero(
+            np.any([category.stack.target_correlation > 0 for category in self.categories.values()], axis=0)
+        )
         self.experts = {name: expert for index, (name, expert) in enumerate(experts.items()) if index in keep}
         self.categories = {name: each._replace(stack=each.stack.only(keep)) for name, each in self.categories.items()}
 
@@ -130,6 +138,7 @@ class Learner:
         return scores
 
     def arrays(self) -> Arrays:
+        """Return all that `predict` needs, as plain arrays for `restore`."""
         arrays = {
             "tags": np.array(self.vocabulary.tags, dtype=str),
             "classes": np.array(self.vocabulary.classes, dtype=str),
@@ -147,8 +156,12 @@ class Learner:
         }
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Become the fitted learner that gave these `arrays`."""
+
         def part(kind: Any, index: int) -> Any:
-            return kind(*(arrays[f"{kind.__name__.lower()}{index}_{key}"] for key in kind._fields))
+            prefix = f"{kind.__name__.lower()}{index}_"
+            keys = (key if prefix + key in arrays else FORMER_NAMES[key] for key in kind._fields)
+            return kind(*(arrays[prefix + key] for key in keys))
 
         tags = [Tag(*tag) for tag in arrays["tags"].tolist()]
         self.vocabulary = Labels(tags, np.zeros((0, len(tags)), dtype=np.int8), tuple(arrays["classes"].tolist()))
@@ -168,7 +181,7 @@ def _standardised(labels: Labels) -> Floats:
     return (positive - share) / np.sqrt(share * (1 - share) + np.float32(1e-12))
 
 
-def _tasks(labels: Labels, groups: Rows, validation_songs: int, rng: np.random.Generator) -> list[Task]:
+def _tasks(labels: Labels, groups: Indices, validation_songs: int, rng: np.random.Generator) -> list[Task]:
     tasks: dict[bytes, Task] = {}
     for columns in labels.categories.values():
         known = labels.truth[:, columns[0]] >= 0

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark._util.types import Floats
-from earmark.learning.fusion.ridge import BATCH_SONGS, Doubles, Ridge, Rows
+from earmark._util.types import Doubles, Floats, Indices, Mask
+from earmark.learning.fusion.ridge import BATCH_SONGS, Ridge
 
 PENALTIES = np.array([1 / 16, 1 / 4, 1, 4, 16, 64])
 CLIP = 3  # standard deviations
@@ -17,13 +16,13 @@ SCALING_SONGS = 5000
 class Task(NamedTuple):
     """Categories that are known for the same songs, and so share their linear algebra."""
 
-    known: NDArray[np.bool_]  # (songs,)
-    checked: NDArray[np.bool_]  # (songs,): whole groups of known songs, on which choices are made
-    groups: Rows
-    categories: list[Rows]  # the columns of each
+    known: Mask  # (songs,)
+    validation: Mask  # (songs,): whole groups of known songs, on which choices are made
+    groups: Indices
+    categories: list[Indices]  # the columns of each
 
     @property
-    def columns(self) -> Rows:
+    def columns(self) -> Indices:
         return np.concatenate(self.categories)
 
 
@@ -39,7 +38,7 @@ class Expert(NamedTuple):
         return similarity(scaled(block, self.centre, self.gain), self.landmarks) @ self.coefficients + self.intercepts
 
 
-def has_data(block: Floats) -> NDArray[np.bool_]:
+def has_data(block: Floats) -> Mask:
     return np.asarray(np.isfinite(block).any(axis=1))
 
 
@@ -76,7 +75,7 @@ def _scaling(sample: Floats) -> tuple[Doubles, Doubles]:
 def fit_expert(
     block: Floats, targets: Floats, tasks: Sequence[Task], *, landmarks: int, seed: int
 ) -> tuple[Expert, list[Floats]] | None:
-    """Return the expert and, for each task, its held-out (checked songs, task's tags) predictions.
+    """Return the expert and, for each task, its held-out (validation songs, task's tags) predictions.
 
     They are NaN for a song without the feature. Each category gets the penalty whose held-out predictions correlate
     best with `targets`. The result is None if the feature does not vary.
@@ -101,22 +100,22 @@ def fit_expert(
     intercepts = np.zeros(targets.shape[1])
     held_out = []
     for task in tasks:
-        held_out.append(np.full((task.checked.sum(), len(task.columns)), np.nan, dtype=np.float32))
+        held_out.append(np.full((task.validation.sum(), len(task.columns)), np.nan, dtype=np.float32))
         songs = rows[task.known[rows]]
-        if len(np.unique(task.groups[songs])) < 2 or not task.checked[songs].any():
+        if len(np.unique(task.groups[songs])) < 2 or not task.validation[songs].any():
             continue
         wanted = targets[np.ix_(songs, task.columns)]
         ridge = Ridge(coordinates if len(songs) == len(rows) else coordinates[task.known[rows]], wanted)
-        checked = np.flatnonzero(task.checked[songs])
-        trials = ridge.held_out(checked, task.groups[songs], PENALTIES)
-        choices = _best_trials(trials, ridge.targets[checked], [len(columns) for columns in task.categories])
-        held_out[-1][present[task.checked]] = np.take_along_axis(trials, choices[None, None], axis=0)[0]
+        validation = np.flatnonzero(task.validation[songs])
+        trials = ridge.held_out(validation, task.groups[songs], PENALTIES)
+        choices = _best_trials(trials, ridge.targets[validation], [len(columns) for columns in task.categories])
+        held_out[-1][present[task.validation]] = np.take_along_axis(trials, choices[None, None], axis=0)[0]
         weights[:, task.columns] = ridge.weights(PENALTIES[choices])
         intercepts[task.columns] = -ridge.centre @ weights[:, task.columns]
     return Expert(centre, gain, basis.landmarks, basis.coefficients(weights), intercepts), held_out
 
 
-def _best_trials(trials: Floats, targets: Doubles, sizes: list[int]) -> Rows:
+def _best_trials(trials: Floats, targets: Doubles, sizes: list[int]) -> Indices:
     """Return each tag's choice among (penalties, songs, tags), given the number of tags in each category."""
     starts = np.cumsum([0, *sizes[:-1]])
     agreement = np.add.reduceat(np.einsum("pst,st->pt", trials, targets), starts, axis=1)

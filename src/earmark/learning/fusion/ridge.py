@@ -5,10 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.types import Floats
-
-Doubles = NDArray[np.float64]
-Rows = NDArray[np.intp]
+from earmark._util.types import Doubles, Floats, Indices
 
 BATCH_SONGS = 4096
 
@@ -35,7 +32,7 @@ class Ridge:
         """Return (dimensions, tags) weights on the coordinates less `centre`, given each tag's penalty."""
         return self.axes @ (self.moments / (self.spectrum[:, None] + penalties))
 
-    def held_out(self, rows: Rows, groups: Rows, penalties: Doubles) -> Floats:
+    def held_out(self, rows: Indices, groups: Indices, penalties: Doubles) -> Floats:
         """Return (penalties, rows, tags), exactly as if refitted without each row's group.
 
         `rows` must hold whole groups, and none of them may be all the songs.
@@ -56,7 +53,7 @@ class Ridge:
         return predictions.astype(np.float32)
 
 
-def _by_size(groups: Rows) -> Iterator[Rows]:
+def _by_size(groups: Indices) -> Iterator[Indices]:
     """Yield (groups, size) arrays of positions, each small enough to stay in the processor's cache."""
     _, index, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(index, kind="stable")

@@ -9,17 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import nnls
 
-from earmark._util.types import Floats
-from earmark.learning.fusion.ridge import Doubles, Rows
-
-Mask = NDArray[np.bool_]
+from earmark._util.types import Doubles, Floats, Indices, Mask
 
 # Experts are much alike, and this spreads the weight among them where the evidence cannot tell them apart.
 RIDGE = 0.01
 # Standard errors by which an expert's correlation with the truth must exceed 0.
 SIGNIFICANCE = 2
-LEAST_MERIT = 0.01
+LEAST_CORRELATION = 0.01
 EM_STEPS = 30
 MAX_PATTERNS = 64
 
@@ -29,26 +27,26 @@ class Stack(NamedTuple):
 
     gain: Doubles  # brings an expert's predictions to unit variance
     correlations: Doubles  # (experts, experts)
-    merit: Doubles  # correlation with the truth less its standard error; 0 for an expert that is not used
+    target_correlation: Doubles  # correlation with the truth less its standard error; 0 for an expert that is not used
 
-    def only(self, experts: Rows) -> "Stack":
-        return Stack(self.gain[experts], self.correlations[np.ix_(experts, experts)], self.merit[experts])
+    def only(self, experts: Indices) -> "Stack":
+        return Stack(self.gain[experts], self.correlations[np.ix_(experts, experts)], self.target_correlation[experts])
 
     def blend(self, predictions: NDArray[np.floating], present: Mask) -> tuple[Doubles, Doubles]:
         """Combine (experts, songs, tags) where (songs, experts) are `present`.
 
         Return the (songs, tags) blend, and the share of variance that each song's experts are expected to explain.
         """
-        blend, strength = np.zeros(predictions.shape[1:]), np.zeros(len(present))
-        for pattern, songs in _patterns(present & (self.merit > 0)):
+        blend, r_squared = np.zeros(predictions.shape[1:]), np.zeros(len(present))
+        for pattern, songs in _patterns(present & (self.target_correlation > 0)):
             experts = np.flatnonzero(pattern)
-            weights = non_negative_solve(self.correlations[np.ix_(experts, experts)], self.merit[experts])
+            weights = _non_negative_solve(self.correlations[np.ix_(experts, experts)], self.target_correlation[experts])
             blend[songs] = np.tensordot(weights * self.gain[experts], predictions[np.ix_(experts, songs)], 1)
-            strength[songs] = weights @ self.merit[experts]
-        return blend, strength
+            r_squared[songs] = weights @ self.target_correlation[experts]
+        return blend, r_squared
 
 
-def fit_stack(predictions: Floats, targets: Floats, groups: Rows) -> Stack:
+def fit_stack(predictions: Floats, targets: Floats, groups: Indices) -> Stack:
     """Learn from held-out (experts, songs, tags) predictions, NaN where missing, and (songs, tags) targets."""
     present = ~np.isnan(predictions[:, :, 0].T)
     values = np.nan_to_num(np.concatenate([predictions, targets[None]])).transpose(1, 0, 2).astype(np.float64)
@@ -62,12 +60,14 @@ def fit_stack(predictions: Floats, targets: Floats, groups: Rows) -> Stack:
     by_group = np.zeros((len(groups), len(predictions)))
     np.add.at(by_group, np.unique(groups, return_inverse=True)[1], products[:, -1, :-1])
     evidence = by_group.sum(axis=0) / (np.linalg.norm(by_group, axis=0) + 1e-20)
-    trusted = (evidence >= SIGNIFICANCE) & (correlations[-1, :-1] > 0)
-    merit = np.where(trusted, correlations[-1, :-1] * (1 - 1 / evidence.clip(1)), 0)
-    if not trusted.any():
+    significant = (evidence >= SIGNIFICANCE) & (correlations[-1, :-1] > 0)
+    target_correlation = np.where(significant, correlations[-1, :-1] * (1 - 1 / evidence.clip(1)), 0)
+    if not significant.any():
         # Too few songs to prove anything: a faint ranking still serves better than a tie.
-        merit = LEAST_MERIT * values[:, :-1].any(axis=(0, 2))
-    return Stack(gain[:-1] / gain[-1], correlations[:-1, :-1] + RIDGE * np.eye(len(merit)), merit)
+        target_correlation = LEAST_CORRELATION * values[:, :-1].any(axis=(0, 2))
+    return Stack(
+        gain[:-1] / gain[-1], correlations[:-1, :-1] + RIDGE * np.eye(len(target_correlation)), target_correlation
+    )
 
 
 def _covariance(products: Doubles, observed: Mask) -> Doubles:
@@ -89,22 +89,13 @@ def _covariance(products: Doubles, observed: Mask) -> Doubles:
     return covariance
 
 
-def _patterns(present: Mask) -> Iterator[tuple[Mask, Rows]]:
+def _patterns(present: Mask) -> Iterator[tuple[Mask, Indices]]:
     """Yield each distinct row, and where it occurs."""
     patterns, index, counts = np.unique(present, axis=0, return_inverse=True, return_counts=True)
     return zip(patterns, np.split(np.argsort(index.ravel(), kind="stable"), counts.cumsum())[:-1], strict=True)
 
 
-def non_negative_solve(matrix: Doubles, vector: Doubles) -> Doubles:
-    """Minimise `w @ matrix @ w / 2 - w @ vector` over `w >= 0`, by Murty's pivoting.
-
-    It ends for any positive definite matrix, and spares tagging the import of scipy.optimize.
-    """
-    free = np.ones(len(vector), dtype=bool)
-    while True:
-        weights = np.zeros(len(vector))
-        weights[free] = np.linalg.solve(matrix[np.ix_(free, free)], vector[free])
-        wrong = np.flatnonzero(np.where(free, weights, matrix @ weights - vector) < -1e-10)
-        if not len(wrong):
-            return weights.clip(0)
-        free[wrong[-1]] ^= True
+def _non_negative_solve(matrix: Doubles, vector: Doubles) -> Doubles:
+    """Minimise `w @ matrix @ w / 2 - w @ vector` over `w >= 0`, for a positive definite matrix."""
+    root = np.linalg.cholesky(matrix)
+    return np.asarray(nnls(root.T, np.linalg.solve(root, vector))[0]) if len(vector) else vector

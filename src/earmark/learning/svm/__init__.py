@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit, logit
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.songs import UNKNOWN, Labels
 from earmark.errors import UserError
-from earmark.evaluation.metrics import rank_songs
+from earmark.evaluation.metrics import auc_per_tag
 from earmark.learning.base import Blocks, Prediction, best_thresholds, decide, inner_folds, priors
-from earmark.learning.kernels import Doubles, Nystroem, choose_landmarks, distances
+from earmark.learning.kernels import Nystroem, choose_landmarks, distances
 from earmark.learning.svm import margins
 from earmark.learning.svm.dag import Dag
 from earmark.learning.svm.platt import fit_sigmoid
@@ -45,7 +45,7 @@ class Learner:
         self.seed = seed
         self.weights = weights
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: NDArray[np.intp]) -> Self:
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
         for category in labels.classes:
             if (count := len(labels.categories[category])) > MAX_CLASSES:
                 raise UserError(
@@ -88,10 +88,10 @@ class Learner:
         scores[present] = probabilities
         return Prediction(scores, decide(scores, self.thresholds, self.vocabulary))
 
-    def _has_data(self, blocks: Blocks) -> NDArray[np.bool_]:
+    def _has_data(self, blocks: Blocks) -> Mask:
         return np.logical_or.reduce([np.isfinite(blocks[name]).any(axis=1) for name in self.scales])
 
-    def _normalise(self, blocks: Blocks, rows: NDArray[np.bool_]) -> Floats:
+    def _normalise(self, blocks: Blocks, rows: Mask) -> Floats:
         """Standardise each dimension, and give each feature the norm of its weight.
 
         A missing value is the mean. A missing feature points along an axis of its own, as far from every song.
@@ -118,7 +118,7 @@ class Learner:
         return margins.train(coordinates, signs, cost=self.options.C, balanced=self.options.balanced, seed=self.seed)
 
     def _hold_out(
-        self, coordinates: Floats, signs: NDArray[np.int8], folds: NDArray[np.intp]
+        self, coordinates: Floats, signs: NDArray[np.int8], folds: Indices
     ) -> Iterator[tuple[Floats, NDArray[np.int8]]]:
         """Yield each inner fold's outputs and its truth, which is unknown where there was no SVM to ask."""
         for fold in np.unique(folds):
@@ -130,14 +130,14 @@ class Learner:
             if np.count_nonzero(folds <= fold) >= ENOUGH_HELD_OUT:
                 return
 
-    def _search_gamma(self, points: Floats, signs: NDArray[np.int8], folds: NDArray[np.intp]) -> float:
+    def _search_gamma(self, points: Floats, signs: NDArray[np.int8], folds: Indices) -> float:
         def held_out_aroc(gamma: float) -> float:
             held_out = self._hold_out(self._space(points, gamma).coordinates(points), signs, folds)
-            return sum(np.nansum(rank_songs(truth, outputs).aroc) for outputs, truth in held_out)
+            return sum(np.nansum(auc_per_tag(truth, outputs).aroc) for outputs, truth in held_out)
 
         return max((self.options.gamma * factor for factor in GAMMA_FACTORS), key=held_out_aroc)
 
-    def _calibrate(self, outputs: Floats, truth: NDArray[np.int8], trained: NDArray[np.bool_]) -> None:
+    def _calibrate(self, outputs: Floats, truth: NDArray[np.int8], trained: Mask) -> None:
         """Fit each tag's sigmoid and threshold. With too few groups to hold any out, an output shifts the prior."""
         self.slopes, self.intercepts = trained.astype(np.float64), logit(self.priors.astype(np.float64))
         calibrated = (truth == 1).any(axis=0) & (truth == 0).any(axis=0)
@@ -165,11 +165,11 @@ def _scales(block: Floats) -> tuple[Floats, Floats]:
     return mean, np.divide(1, spread, out=np.zeros_like(mean), where=varies)
 
 
-def _has_both_sides(signs: NDArray[np.int8]) -> NDArray[np.bool_]:
+def _has_both_sides(signs: NDArray[np.int8]) -> Mask:
     return np.logical_and((signs > 0).any(axis=0), (signs < 0).any(axis=0))
 
 
-def _put_on_top(probabilities: Floats, winners: NDArray[np.intp]) -> Floats:
+def _put_on_top(probabilities: Floats, winners: Indices) -> Floats:
     """Return one-against-the-rest probabilities that sum to 1, with the winner raised just enough to lead."""
     songs, raised = np.arange(len(winners)), probabilities + np.float32(1e-9)
     own = raised[songs, winners]

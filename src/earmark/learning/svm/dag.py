@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.types import Floats
+from earmark._util.types import Floats, Indices, Mask
 from earmark.learning.kernels import Nystroem
 from earmark.learning.svm.margins import Machines
 
@@ -16,9 +16,7 @@ BATCH_SONGS = 1024
 
 
 class Dag:
-    def __init__(
-        self, space: Nystroem, train: Callable[[NDArray[np.int8]], Machines], members: NDArray[np.bool_]
-    ) -> None:
+    def __init__(self, space: Nystroem, train: Callable[[NDArray[np.int8]], Machines], members: Mask) -> None:
         """Train on the (songs, classes) `members`. `train` takes the signs of the songs for a set of SVMs."""
         self.space = space
         self.classes = np.flatnonzero(members.any(axis=0))
@@ -36,7 +34,7 @@ class Dag:
                 weights, self.biases[tile] = train(signs[:, firsts[tile]] - signs[:, lasts[tile]])
                 self.coefficients[:, tile] = space.coefficients(weights)
 
-    def winners(self, points: Floats) -> NDArray[np.intp]:
+    def winners(self, points: Floats) -> Indices:
         """Return each song's class. Each node sets the first remaining class against the last, and drops the loser."""
         winners = np.empty(len(points), dtype=np.intp)
         for start in range(0, len(points), BATCH_SONGS):
