@@ -16,7 +16,13 @@ def _as_list(value: Any) -> Any:
     return value
 
 
+def _as_cell(value: Any) -> Any:
+    """Several tags, or none, as a label cell would hold them."""
+    return "; ".join(map(str, value)) if isinstance(value, list) else "" if value is None else value
+
+
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(lambda names: list(dict.fromkeys(names)))]
+Alias = Annotated[str, BeforeValidator(_as_cell)]
 UserPath = Annotated[Path, BeforeValidator(str), AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -27,6 +33,7 @@ class Settings(BaseOptions):
     tags: Names | None = Field(None, description="Label columns or embedded fields with any number of values.")
     classes: Names = Field([], description="Label columns or embedded fields with one value per song.")
     only_tags: Names | None = Field(None, description="Learn these tags and no others.")
+    aliases: dict[str, Alias] = Field({}, description="Label values to read as another tag, or as no label.")
     empty_means: Literal["unknown", "negative"] = Field("unknown", description="What an empty label cell says.")
     min_songs: int = Field(10, ge=1, description="Rarer tags are left out.")
     folds: int = Field(10, ge=2, description="Number of folds; a `fold` column overrides it.")

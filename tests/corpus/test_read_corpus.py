@@ -5,46 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from small_corpora import labels, read, table, touch
 
 from earmark.corpus.cal500 import parse_word
 from earmark.corpus.folder import find_audio, song_from_file
-from earmark.corpus.read import read_corpus
-from earmark.corpus.songs import UNKNOWN
 from earmark.errors import UserError
-from earmark.metadata.embedded import Embedded
-from earmark.settings import Settings
 
-
-@pytest.fixture(autouse=True)
-def working_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def touch(*names):
-    for name in names:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).touch()
-
-
-def read(songs, embedded=None, **settings):
-    """`embedded` gives the fields of some files, by file name."""
-
-    def tags(paths):
-        return [Embedded((embedded or {}).get(Path(path).name, {})) for path in paths]
-
-    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags)
-
-
-def table(text, embedded=None, **settings):
-    Path("songs.csv").write_text(text, encoding="utf-8")
-    return read("songs.csv", embedded, **settings)
-
-
-def labels(corpus):
-    """Each tag's column as text, with ? for unknown."""
-    marks = {1: "1", 0: "0", UNKNOWN: "?"}
-    columns = zip(corpus.labels.tags, corpus.labels.truth.T.tolist(), strict=True)
-    return {":".join(tag): "".join(map(marks.get, column)) for tag, column in columns}
+pytestmark = pytest.mark.usefixtures("working_folder")
 
 
 def test_text_stays_text():

@@ -1,18 +1,67 @@
-"""Bytes to text, and the spellings that count as the same."""
+"""Text decoding, and the normal forms by which names are compared."""
 
+import codecs
+import re
 import unicodedata
+from contextlib import suppress
 
 # What statistics programs and spreadsheets write where a number is missing.
 NO_NUMBER = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"})
 
+_WESTERN = "cp1252"
+_OTHER_SCRIPTS = [
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp874",
+    "cp932",
+    "cp950",
+    "gb18030",
+    "euc_kr",
+    "euc_jp",
+    "koi8_r",
+]
+_OTHER_LATIN = ["cp1250", "cp1254"]  # told from the Western one only by the language of a long text
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_SAMPLE_BYTES = 2**16
 
-def decode_text(content: bytes) -> str:
-    """Decode UTF-8, UTF-16 with its byte order mark, or Windows-1252."""
-    if content.isascii():  # Spares most runs the import.
+
+def decode_text(content: bytes, *, prose: bool = True) -> str:
+    """Decode UTF-8, UTF-16 with its byte order mark, or the legacy encoding that charset-normalizer finds.
+
+    Unless the text is `prose`, as a table of names is not, its likeness to a language does not count.
+    """
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if content.startswith(mark):
+            return content.decode(encoding, "replace")
+    with suppress(UnicodeDecodeError):
         return content.decode()
-    from bs4.dammit import UnicodeDammit
+    return content.decode(_legacy_encoding(content, prose), "replace")
 
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+
+def _legacy_encoding(content: bytes, prose: bool) -> str:
+    """Left to itself, charset-normalizer misreads a third of Western texts, so another encoding must clearly win."""
+    from charset_normalizer import from_bytes
+
+    lines = (line for line in content.splitlines() if not line.isascii())
+    sample = b"\n".join(lines)[:_SAMPLE_BYTES]
+    if len(sample) == _SAMPLE_BYTES:
+        sample = sample.rpartition(b"\n")[0]  # Not in the middle of a character.
+    if len(re.findall(rb"[\x80-\xff]", sample)) < 12:  # Too little to go by.
+        return _WESTERN
+    has_language = prose and len(sample) > 200
+    encodings = [_WESTERN, *_OTHER_SCRIPTS, *(_OTHER_LATIN if has_language else [])]
+    matches = from_bytes(sample, cp_isolation=encodings, preemptive_behaviour=False)
+    western = next((match for match in matches if _WESTERN in match.could_be_from_charset), None)
+    rivals = [
+        match.encoding
+        for match in matches
+        if western is None
+        or match.chaos < western.chaos - 0.1
+        or (has_language and match.coherence > western.coherence + 0.02)
+    ]
+    return rivals[0] if rivals else _WESTERN
 
 
 def tidy(text: str) -> str:
@@ -28,6 +77,11 @@ def folded(text: str) -> str:
 def name_key(name: str) -> str:
     """Fold the name of a column or field, so that `File Name`, `file_name` and `filename` are one."""
     return folded(name).replace(" ", "").replace("_", "")
+
+
+def spelling_key(text: str) -> str:
+    """Fold a tag, so that `Hip-Hop`, `hip hop` and `HipHop` are one. A minus sign in front stays."""
+    return re.sub(r"(?<=\w)[-\u2010-\u2015]+(?=\w)", "", folded(text).replace(" ", ""))
 
 
 def split_values(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Text that stays text in a spreadsheet, and comes back unchanged."""
+"""CSV writing, with reversible escapes for formulas and for paths that are not UTF-8."""
 
 import csv
 import re

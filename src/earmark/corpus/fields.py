@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from earmark.corpus.cells import path_text
 from earmark.corpus.labels import Category, from_flags, from_values
 from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import UNKNOWN, Song
+from earmark.corpus.spellings import respell
 from earmark.errors import UserError, nearest
 from earmark.metadata.embedded import Embedded
 
@@ -26,6 +28,7 @@ class Fields:
     embedded: list[Embedded]
     table: SongTable | None = None
     notes: list[str] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
 
     def values(self, name: str) -> list[list[str]] | None:
         """Return each song's values, or None if nothing has this name. A table's column hides the files' field."""
@@ -34,7 +37,7 @@ class Fields:
         key = name_key(name)
         if key in ("folder", "parentfolder"):
             return [parts[:1] if key == "folder" else parts[-1:] for parts in self._folders()]
-        spellings = [other for other in self._embedded_names() if name_key(other) == key]
+        spellings = [other for other in self._embedded_names if name_key(other) == key]
         if spellings:
             return [
                 [value for other in spellings for text in tags.fields.get(other, ()) for value in split_values(text)]
@@ -56,8 +59,15 @@ class Fields:
                 found = from_values(name, self._label_values(name))
             if name_key(found.name) in categories and (found.name not in flagged or not columns):
                 raise UserError(f"tags, classes: two categories would be named {found.name!r}")
+            found = self.respelled(found, typed=self._is_embedded(found.name))
             categories[name_key(found.name)] = self.as_class(found) if name in classes else found
         return list(categories.values())
+
+    def respelled(self, category: Category, *, typed: bool = False) -> Category:
+        """Apply the aliases and, to `typed` values, the rules of `spellings.respell`."""
+        category, notes = respell(category, self.aliases, typed=typed)
+        self.notes += [note for note in notes if note not in self.notes]
+        return category
 
     def as_class(self, category: Category) -> Category:
         """Make a category an n-way task, in which a song has one value."""
@@ -66,13 +76,12 @@ class Fields:
             song = self.songs[several[0]]
             values = [tag for tag, songs in zip(category.tags, category.members, strict=True) if several[0] in songs]
             cause = f"{song.id!r} has several values of {category.name!r} ({'; '.join(values)})"
-            if self.table and not any(name_key(other) == name_key(category.name) for other in self._only_embedded()):
+            if self.table and not self._is_embedded(category.name):
                 advice = f"{cause}, but a class has one. List it under `tags` instead"
                 raise self.table.table.error(advice, self.table.row_of(several[0]))
-            self.notes.append(f"{cause}; songs like it, {several.size} in all, count as unlabelled for that class.")
+            self.notes.append(f"{cause}; songs like it, {several.size} in all, are left out of that class.")
         members = [songs[~np.isin(songs, several)] if several.size else songs for songs in category.members]
-        single = replace(category, members=members, is_class=True)
-        return replace(single, known=single.tags_per_song() == 1)
+        return replace(category, members=members, known=category.tags_per_song() > 0, is_class=True)
 
     def unknown(self, setting: str, name: str) -> UserError:
         """Return the error for a name that stands for nothing."""
@@ -112,12 +121,16 @@ class Fields:
         shared = len(os.path.commonprefix([parts for parts in folders if parts]))  # noqa: RUF071 (lists of names)
         return [[path_text(part) for part in parts[shared:] if part.strip()] for parts in folders]
 
+    @cached_property
     def _embedded_names(self) -> list[str]:
         return sorted({name for tags in self.embedded for name in tags.fields})
 
+    def _is_embedded(self, name: str) -> bool:
+        return name_key(name) in map(name_key, self._only_embedded())
+
     def _only_embedded(self) -> list[str]:
         columns = {name_key(name) for name in self.table.table.header} if self.table else set()
-        return [name for name in self._embedded_names() if name_key(name) not in columns]
+        return [name for name in self._embedded_names if name_key(name) not in columns]
 
     def _flag_columns(self, table: SongTable, name: str, *, is_class: bool) -> dict[int, str]:
         """Return the 0/1 columns that a name or pattern stands for, each with the name of its tag."""

@@ -1,4 +1,4 @@
-"""Which songs must stay in one fold."""
+"""Groups for cross-validation: which songs must stay in one fold."""
 
 import re
 import unicodedata
@@ -10,13 +10,35 @@ from earmark.corpus.fields import Fields
 from earmark.corpus.songs import Labels
 
 # What rippers and players write where they know no name.
-_PLACEHOLDER = re.compile(r"[<\[(]?(unknown( artist| album)?|various artists|no artist)[>\])]?")
+_PLACEHOLDER = re.compile(r"[<\[(]?(unknown( artist| album)?|various( artists)?|v\.a\.|v/a|no artist)[>\])]?")
+# Where the first name of a folded credit ends. Cutting a band's own name short at worst joins two groups, whereas
+# keeping a guest would leak an artist into the test fold. The slash of `AC/DC` comes too early to count.
+_END_OF_FIRST_NAME = re.compile(
+    r"[;,、|]|\s*[&+×•·]\s|\s/|(?<=.{3})/|\s?[(\[]"
+    r"|\s(?:feat|ft|vs|pres)\.|\s(?:feat|ft|featuring|f\.|f/|w/|with|vs|versus|x|and|und|et|y|con|meets|presents|duet|-)\s"
+)
+_ARTICLE_OR_ENSEMBLE = re.compile(r"^the\s|\s(?:trio|quartet|quintet|sextet|septet|octet|band|group|orchestra)$")
 
 
 def group_key(text: str) -> str:
     """Fold a name, accents too, so that `Björk` and `BJORK` stay together. A placeholder is no name."""
     key = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text))).replace("’", "'")
     return "" if _PLACEHOLDER.fullmatch(key) else unicodedata.normalize("NFC", key)
+
+
+def artist_groups(credits: list[str]) -> list[str]:
+    """Return the group of each credit: its first artist, without guests, article or punctuation.
+
+    `A`, `A feat. B`, `A & His Orchestra`, `A Trio`, `The A` and `A, The` are one group, as are `Jay-Z` and `Jay Z`.
+    """
+    group_of: dict[str, str] = {}
+    by_letters: dict[str, str] = {}
+    for credit in sorted(set(credits)):
+        key = group_key(credit)
+        end = _END_OF_FIRST_NAME.search(key, 1)
+        name = group_key(_ARTICLE_OR_ENSEMBLE.sub("", key[: end.start()].strip() if end else key))
+        group_of[credit] = by_letters.setdefault(re.sub(r"[-\u2010-\u2015\s._'!/]", "", name) or name, name)
+    return [group_of[credit] for credit in credits]
 
 
 def song_groups(fields: Fields, labels: Labels, group_by: str) -> list[str]:
@@ -32,22 +54,31 @@ def song_groups(fields: Fields, labels: Labels, group_by: str) -> list[str]:
         )
         if same or name_key(name) == name_key(group_by):
             return _finer_groups(fields, groups, members, f"{name!r} is to be predicted, so folds are not grouped by")
+    if not any(groups):
+        fields.notes.append(
+            f"No song has a value for {group_by!r}, so `group_by` grouped nothing: songs by one artist may be in "
+            "both the training and the test set, and scores may be optimistic."
+        )
     return groups
 
 
 def _keys(fields: Fields, name: str) -> list[str]:
     if name_key(name) in ("artist", "album", "title"):
         texts = [getattr(song, name_key(name)) for song in fields.songs]
-        if name_key(name) == "artist":  # A song with guests stays with the rest of its first artist's.
-            texts = [text.partition(";")[0] for text in texts]
-        elif not any(texts) and fields.values(name) is None:
+        if name_key(name) != "artist" and not any(texts) and fields.values(name) is None:
             raise fields.unknown("group_by", name)
     elif (values := fields.values(name)) is not None:
-        texts = ["; ".join(sorted(set(song))) for song in values]
+        texts = ["; ".join(song if _names_artists(name) else sorted(set(song))) for song in values]
     else:
         raise fields.unknown("group_by", name)
+    if _names_artists(name):
+        return artist_groups(texts)
     keys = {text: group_key(text) for text in set(texts)}
     return [keys[text] for text in texts]
+
+
+def _names_artists(name: str) -> bool:
+    return name_key(name).endswith(("artist", "artists", "artistname", "performer"))
 
 
 def _finer_groups(fields: Fields, groups: list[str], members: list[list[int]], reason: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.text import folded, tidy
+from earmark._util.text import folded, spelling_key, tidy
 from earmark.corpus.songs import UNKNOWN, Labels, Skipped, Tag
 from earmark.errors import UserError, nearest
 
@@ -26,6 +26,7 @@ class Category:
     is_class: bool = False
 
     def tags_per_song(self) -> NDArray[np.intp]:
+        """Return how many of the tags each song has."""
         return np.bincount(np.concatenate([np.empty(0, np.intp), *self.members]), minlength=len(self.known))
 
 
@@ -60,7 +61,7 @@ def choose_tags(
     blocks = []
     skipped = []
     for category in categories:
-        known = category.known | (empty_means == "negative" and not category.is_class)
+        known = category.tags_per_song() == 1 if category.is_class else category.known | (empty_means == "negative")
         labelled = int(known.sum())
         candidates = {
             tag: songs
@@ -83,6 +84,16 @@ def choose_tags(
     used = {tag.category for tag in tags}
     classes = tuple(category.name for category in categories if category.is_class and category.name in used)
     return Labels(tags, np.hstack(blocks), classes), skipped
+
+
+def unlearned_songs(categories: list[Category], labels: Labels) -> dict[str, list[int]]:
+    """Return the songs of each category that have a value of their own, yet are unknown in `labels`."""
+    known = {category.name: category.known for category in categories}
+    rows = {
+        name: np.flatnonzero(known[name] & (labels.truth[:, columns] == UNKNOWN).all(axis=1)).tolist()
+        for name, columns in labels.categories.items()
+    }
+    return {name: songs for name, songs in rows.items() if songs}
 
 
 def _fault(count: int, labelled: int, min_songs: int, is_class: bool) -> str:
@@ -120,7 +131,10 @@ def _named_tags(categories: list[Category], names: list[str]) -> set[Tag]:
     for tag in tags:
         for spelling in (tag.name, f"{tag.category}:{tag.name}", f"{tag.category}: {tag.name}"):
             by_name.setdefault(folded(spelling), set()).add(tag)
-    for name in names:
-        if folded(name) not in by_name:
+    for spelling, named in list(by_name.items()):
+        by_name.setdefault(spelling_key(spelling), named)
+    keys = [folded(name) if folded(name) in by_name else spelling_key(name) for name in names]
+    for name, key in zip(names, keys, strict=True):
+        if key not in by_name:
             raise UserError(f"only_tags: no song has the tag {name!r}.{nearest(name, [tag.name for tag in tags])}")
-    return {tag for name in names for tag in by_name[folded(name)]}
+    return {tag for key in keys for tag in by_name[key]}

@@ -14,7 +14,7 @@ from earmark.corpus.fields import Fields
 from earmark.corpus.folder import complete
 from earmark.corpus.groups import song_groups
 from earmark.corpus.inventory import list_songs
-from earmark.corpus.labels import Category, choose_tags
+from earmark.corpus.labels import Category, choose_tags, unlearned_songs
 from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped, Song
 from earmark.errors import UserError, nearest
@@ -40,14 +40,16 @@ def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded, 
         complete(song, own, listings[song.path.rpartition(os.sep)[0] or os.sep]) if song.path else song
         for song, own in zip(found.songs, tags, strict=True)
     ]
-    fields = Fields(found.source, songs, tags, table, found.notes)
+    fields = Fields(found.source, songs, tags, table, found.notes, settings.aliases)
     try:
-        labels, rare = _labels(settings, fields, found.native)
+        categories = _categories(settings, fields, found.native)
+        labels, rare = _labels(settings, fields, categories, is_cal500=bool(found.native))
+        unlearned = unlearned_songs(categories, labels)
         groups, no_labels = song_groups(fields, labels, settings.group_by), ""
     except UserError as error:
         if needs_labels:
             raise
-        labels, rare = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), []
+        labels, rare, unlearned = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), [], {}
         groups, no_labels = [""] * len(songs), str(error)
     songs = [replace(song, id=id_, group=group) for song, id_, group in zip(songs, _ids(songs), groups, strict=True)]
     unread = [
@@ -57,15 +59,19 @@ def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded, 
     ]
     named = (path for song in songs for path in (song.path, song.lyrics, song.cover) if path)
     watched: list[str | Path] = list(dict.fromkeys([*map(str, found.files), *listings, *named]))
-    return Corpus(songs, labels, found.skipped + unread + rare, fields.notes, watched, no_labels=no_labels)
+    return Corpus(
+        songs, labels, found.skipped + unread + rare, fields.notes, watched, no_labels=no_labels, unlearned=unlearned
+    )
 
 
-def _labels(settings: Settings, fields: Fields, native: list[Category] | None) -> tuple[Labels, list[Skipped]]:
+def _labels(
+    settings: Settings, fields: Fields, categories: list[Category], *, is_cal500: bool
+) -> tuple[Labels, list[Skipped]]:
     labels, rare = choose_tags(
-        _categories(settings, fields, native),
+        categories,
         min_songs=settings.min_songs,
         empty_means=settings.empty_means,
-        only_tags=settings.only_tags and [cal500.tag_name(name) if native else name for name in settings.only_tags],
+        only_tags=settings.only_tags and [cal500.tag_name(name) if is_cal500 else name for name in settings.only_tags],
         source=path_text(fields.source),
     )
     if fields.table:
@@ -85,7 +91,7 @@ def _categories(settings: Settings, fields: Fields, native: list[Category] | Non
     for name in wanted:
         if name_key(name) not in by_name:
             raise UserError(f"tags: CAL500 has no category {name!r}.{nearest(name, names)}")
-    chosen = [by_name[key] for key in dict.fromkeys(map(name_key, wanted))]
+    chosen = [fields.respelled(by_name[key]) for key in dict.fromkeys(map(name_key, wanted))]
     return chosen + fields.categories([], settings.classes)
 
 

@@ -29,6 +29,8 @@ class Song:
 
 
 class Tag(NamedTuple):
+    """A tag is known by its category and its name: `mood: Calm` and `genre: Calm` are two."""
+
     category: str
     name: str
 
@@ -69,9 +71,20 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
+    """Songs, and their labels in the same order."""
+
     songs: list[Song]
     labels: Labels
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # choices made on the user's behalf, one sentence each
     watched: list[str | Path] = field(default_factory=list)  # each file read or missed, each folder listed
     no_labels: str = ""  # why there are no tags to learn, if there are none
+    # By category, the rows of songs that are unknown though they have a value, such as a class too rare to learn.
+    unlearned: dict[str, list[int]] = field(default_factory=dict)
+
+    def unlabelled(self) -> NDArray[np.bool_]:
+        """Return the (songs, tags) mask of what to predict: the unknown, where a song has no value of its own."""
+        mask: NDArray[np.bool_] = self.labels.truth == UNKNOWN
+        for category, columns in self.labels.categories.items():
+            mask[np.ix_(np.array(self.unlearned.get(category, []), dtype=np.intp), columns)] = False
+        return mask

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -22,6 +23,9 @@ MAX_CELLS = 100_000_000
 MAX_ROWS = 20_000_000
 MAX_LINE_CHARACTERS = 2**20
 HEADER_WITHIN_ROWS = 100
+
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|mean|count)[\s:(]*(\d[\d.,]* \w+\)?)?")
+_FIGURE = re.compile(r"([-+$€£]?\d[\d\s.,:%eE+-]*( \w+)?)?")
 
 Row = tuple[int, list[str]]
 
@@ -62,7 +66,7 @@ def table_error(path: Path, cause: str, row: int | None = None) -> UserError:
 def read_table(path: str | Path, *, key_columns: Collection[str] = ("id", "path"), raw: bool = False) -> Table:
     """Open a table. Its header is the first row that names one of `key_columns` or, given none, the first row.
 
-    Blank rows and repeats of the header are dropped, and short rows are filled with empty cells.
+    Blank rows, repeats of the header and totals below the last song are dropped, and short rows are filled with empty cells.
     Cells lose the spaces around them and the escape of `earmark.corpus.cells`, unless `raw` is set.
     """
     path = Path(path)
@@ -78,12 +82,16 @@ def read_table(path: str | Path, *, key_columns: Collection[str] = ("id", "path"
     header = [unescape(cell.strip()) for cell in cells]
     while not header[-1]:
         header.pop()
-    return Table(path, header, _body(path, rows, cells, len(header), raw=raw))
+    body = _body(path, rows, cells, len(header), raw=raw)
+    names = [name_key(name) for name in header]
+    if set(names) & keys & set(map(name_key, ID_COLUMNS + PATH_COLUMNS)):
+        body = _without_footer(body, [column for column, name in enumerate(names) if name in map(name_key, ID_COLUMNS)])
+    return Table(path, header, body)
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """Return the lines of a plain list that are not blank, with their numbers."""
-    lines = enumerate(decode_text(_read_bytes(path)).splitlines(), 1)
+    lines = enumerate(decode_text(_read_bytes(path), prose=False).splitlines(), 1)
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
 
@@ -116,6 +124,28 @@ def _body(path: Path, rows: Iterator[Row], header: list[str], width: int, *, raw
         yield number, cells
 
 
+def _without_footer(rows: Iterator[Row], id_columns: list[int]) -> Iterator[Row]:
+    held: list[Row] = []
+    for row in rows:
+        if is_total(row[1], id_columns):
+            held.append(row)
+            continue
+        if held:
+            yield from held
+            held.clear()
+        yield row
+
+
+def is_total(cells: list[str], id_columns: list[int]) -> bool:
+    """Return whether a row is a word such as `Total`, then only figures. A song of that title has an id or a path."""
+    label = next(filter(None, cells), "")
+    if not _TOTAL.fullmatch(label.strip()):
+        return False
+    first = cells.index(label)
+    figures = all(_FIGURE.fullmatch(cell.strip()) for cell in cells[first + 1 :])
+    return figures and not any(cells[column] for column in id_columns if column != first)
+
+
 def _check_size(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
     if size > MAX_BYTES or rows > MAX_ROWS or rows * columns > MAX_CELLS:
         limits = f"{MAX_BYTES >> 20} MB unpacked, {MAX_ROWS:,} rows and {MAX_CELLS:,} cells"
@@ -139,7 +169,7 @@ def _sheets_of(path: Path) -> list[list[Iterator[Row]]]:
         return [[_guarded(path, _parquet_rows(path))]]
     if content.startswith(b"PK\x03\x04"):
         return [[_guarded(path, sheet)] for sheet in _guarded(path, _workbook(path, content))]
-    text = "\0" if content.startswith(b"\xd0\xcf\x11\xe0") else decode_text(content)
+    text = "\0" if content.startswith(b"\xd0\xcf\x11\xe0") else decode_text(content, prose=False)
     if "\0" in text:
         raise table_error(path, "not a table that can be read; save it as CSV in UTF-8, xlsx or Parquet")
     _check_size(path, rows=max(text.count("\n"), text.count("\r")))

@@ -1,0 +1,42 @@
+"""Small corpora, written into the working folder."""
+
+from pathlib import Path
+
+from earmark.corpus.read import read_corpus
+from earmark.corpus.songs import UNKNOWN
+from earmark.metadata.embedded import Embedded
+from earmark.settings import Settings
+
+
+def touch(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+
+
+def read(songs, embedded=None, answers=(), **settings):
+    """`embedded` gives the fields of some files, by file name."""
+
+    def tags(paths):
+        return [Embedded((embedded or {}).get(Path(path).name, {})) for path in paths]
+
+    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags)
+
+
+def table(text, embedded=None, **settings):
+    Path("songs.csv").write_text(text, encoding="utf-8")
+    return read("songs.csv", embedded, **settings)
+
+
+def library(genres, **settings):
+    """A folder `music` of 00.mp3, 01.mp3 and so on, with these embedded genres."""
+    own = {f"{row:02}.mp3": {"genre": [genre]} if genre else {} for row, genre in enumerate(genres)}
+    touch(*(f"music/{name}" for name in own))
+    return read("music", own, **settings)
+
+
+def labels(corpus):
+    """Each tag's column as text, with ? for unknown."""
+    marks = {1: "1", 0: "0", UNKNOWN: "?"}
+    columns = zip(corpus.labels.tags, corpus.labels.truth.T.tolist(), strict=True)
+    return {":".join(tag): "".join(map(marks.get, column)) for tag, column in columns}
