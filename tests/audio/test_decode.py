@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from earmark.audio import decode as decoding
+from earmark.audio import interval
 from earmark.audio.decode import audio_key, decode
 from earmark.audio.encode import write_audio
 from earmark.errors import Missing
@@ -98,9 +98,9 @@ def test_only_the_excerpt_of_a_three_hour_file_is_decoded(tmp_path, monkeypatch)
         file.seek(40)
         file.write(size.to_bytes(4, "little"))
         file.truncate(44 + size)
-    decoded, decode_packet = [], decoding._decode_packet
+    decoded, decode_packet = [], interval.decode_packet
     monkeypatch.setattr(
-        decoding, "_decode_packet", lambda codec, packet: decoded.append(packet) or decode_packet(codec, packet)
+        interval, "decode_packet", lambda codec, packet: decoded.append(packet) or decode_packet(codec, packet)
     )
     assert decode(path).seconds == 30
     assert sum(packet.size for packet in decoded if packet is not None) / 2 / RATE < 37

@@ -1,6 +1,6 @@
 """The analysed part of a song, with the signals and spectra that features share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -33,12 +33,19 @@ def shared(compute: Callable[Concatenate["Excerpt", P], T]) -> Callable[Concaten
 
 
 class Excerpt:
-    """`samples` is (1 or 2 channels, time) float32 at the file's own `rate`, with full scale at 1."""
+    """`samples` is (1 or 2 channels, time) float32 at the file's own `rate`, with full scale at 1.
 
-    def __init__(self, samples: Floats, rate: int, start_seconds: float = 0) -> None:
+    `start_seconds` is where to start listening in the song. An excerpt of several windows passes from one to the next
+    at each of its own `join_seconds`.
+    """
+
+    def __init__(
+        self, samples: Floats, rate: int, start_seconds: float = 0, *, join_seconds: Sequence[float] = ()
+    ) -> None:
         self.samples = np.atleast_2d(np.asarray(samples, dtype=np.float32))
         self.rate = rate
         self.start_seconds = start_seconds
+        self.join_seconds = tuple(join_seconds)
         self.computed: dict[Any, Any] = {}
 
     @property
@@ -97,4 +104,5 @@ class Excerpt:
 
 
 def resample(signal: Floats, rate: int, new_rate: int) -> Floats:
+    """Return a one-channel signal at another rate."""
     return signal if rate == new_rate else soxr.resample(signal, rate, new_rate)

@@ -1,0 +1,119 @@
+"""From packets to samples."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark._util.types import Floats
+from earmark.audio.downmix import to_stereo
+from earmark.audio.excerpt import Excerpt, resample
+
+BLOCK_SAMPLES = 2**15
+# Float files may exceed full scale, but their powers must fit in float32.
+LOUDEST = 2.0**15
+
+
+class Block(NamedTuple):
+    """Consecutive decoded samples of one format."""
+
+    start_seconds: Fraction
+    samples: NDArray[Any]  # (channels, time), in the decoder's own type
+    rate: int
+    channel_names: tuple[str, ...]
+
+    @property
+    def end_seconds(self) -> Fraction:
+        return self.start_seconds + Fraction(self.samples.shape[1], self.rate)
+
+
+def decode_packet(codec: av.AudioCodecContext, packet: av.Packet | None) -> list[av.AudioFrame]:
+    """Return a packet's frames, or none if it is damaged. `None` drains the decoder."""
+    try:
+        return codec.decode(packet)
+    except av.FFmpegError:
+        return []
+
+
+def gather(frames: Iterable[av.AudioFrame | Fraction]) -> Iterator[Block]:
+    """Gather frames into blocks of one format. Converting each frame by itself would cost more than decoding it.
+
+    A number in place of a frame is the seconds that were skipped there.
+    """
+    position, queue = Fraction(0), av.AudioFifo()
+
+    def drain() -> Iterator[Block]:
+        nonlocal position
+        if (frame := queue.read()) and frame.rate > 0:
+            names = tuple(channel.name for channel in frame.layout.channels)
+            samples = frame.to_ndarray()
+            samples = samples if frame.format.is_planar else samples.reshape(-1, len(names)).T
+            block = Block(position, samples, frame.rate, names)
+            position = block.end_seconds
+            yield block
+
+    for frame in frames:
+        if not isinstance(frame, av.AudioFrame):
+            yield from drain()
+            position += frame
+            continue
+        frame.pts = None
+        try:
+            queue.write(frame)
+        except ValueError:  # the rate, the channels or the sample type changed
+            yield from drain()
+            queue = av.AudioFifo()
+            queue.write(frame)
+        if queue.samples >= BLOCK_SAMPLES:
+            yield from drain()
+    yield from drain()
+
+
+def join(blocks: list[Block], start: Fraction, end: Fraction) -> Excerpt:
+    """Cut blocks to a span, and bring them to one or two channels at the rate that lasts longest."""
+    runs = []
+    inside = (block for block in blocks if block.end_seconds > start)
+    for (rate, names, _), run in groupby(inside, lambda block: (block.rate, block.channel_names, block.samples.dtype)):
+        cuts = []
+        for block in run:
+            first, last = (max(0, round((time - block.start_seconds) * rate)) for time in (start, end))
+            cuts.append(block.samples[:, first:last])
+        runs.append((to_stereo(_to_floats(cuts), names), rate))
+    parts, rate = common_format(runs)
+    return Excerpt(parts[0] if len(parts) == 1 else np.hstack(parts), rate, float(start))
+
+
+def common_format(runs: list[tuple[Floats, int]]) -> tuple[list[Floats], int]:
+    """Bring (channels, time) signals, each with its rate, to the most channels and to the rate of the longest."""
+    _, rate = max(runs, key=lambda run: run[0].shape[1] / run[1])
+    parts = [run if own == rate else np.stack([resample(row, own, rate) for row in run]) for run, own in runs]
+    count = max(map(len, parts))
+    return [part if len(part) == count else np.repeat(part, count, axis=0) for part in parts], rate
+
+
+def _to_floats(parts: list[NDArray[Any]]) -> Floats:
+    """Join (channels, time) arrays of one sample type into finite floats with full scale at 1."""
+    kind = parts[0].dtype
+    samples = np.empty((len(parts[0]), sum(part.shape[1] for part in parts)), dtype=np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):
+        np.concatenate(parts, axis=1, out=samples)
+    if kind.kind == "f":
+        if not -LOUDEST <= samples.min(initial=0) <= samples.max(initial=0) <= LOUDEST:
+            samples[~(np.abs(samples) <= LOUDEST)] = 0
+        return samples
+    full_scale = 2.0 ** (8 * kind.itemsize - 1)
+    if kind.kind == "u":
+        samples -= full_scale
+    samples *= 1 / full_scale
+    return samples
+
+
+def decode_run(codec: av.AudioCodecContext, packets: Iterable[av.Packet]) -> list[Block]:
+    """Decode consecutive packets from anywhere in a stream. The decoder takes a few of them to settle."""
+    frames = [frame for packet in (*packets, None) for frame in decode_packet(codec, packet)]
+    codec.flush_buffers()
+    return list(gather(frames))

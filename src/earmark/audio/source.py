@@ -1,0 +1,103 @@
+"""Opening a file's audio, so that a read error is never taken for damage or for the end of the file."""
+
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import av
+
+from earmark._util.media import LENIENT_TAGS, OPEN_OPTIONS
+from earmark.audio import ogg
+from earmark.errors import Failed, Missing
+
+
+class AudioFile:
+    """An open file. FFmpeg reads it through here, since its demuxers hide the errors of their own reads."""
+
+    def __init__(self, file: io.FileIO, size: int, containers: ExitStack) -> None:
+        self.file = file
+        self.size = size
+        self.containers = containers
+        self.error: BaseException | None = None
+
+    def read_at(self, offset: int, count: int) -> bytes:
+        """Return up to `count` bytes. An error ends all reading, and `open_audio` raises it when its block ends."""
+        if self.error is None:
+            try:
+                self.file.seek(offset)
+                return self.file.read(count)
+            except BaseException as error:  # not even an interrupt could pass through FFmpeg
+                self.error = error
+        return b""
+
+    def streams(self) -> Iterator[av.AudioStream]:
+        """Yield the first audio stream, from its start, and then that of each further link of a chained Ogg file.
+
+        Each link has its own demuxer and decoder, since FFmpeg would keep the first link's setup for all.
+        """
+        first, *others = ogg.link_ranges(self.read_at, self.size)
+        yield self._open(first)
+        for link in others:
+            with suppress(Missing):
+                yield self._open(link)
+
+    def _open(self, link: range) -> av.AudioStream:
+        try:
+            container = av.open(_Part(self, link), "r", container_options=OPEN_OPTIONS, **LENIENT_TAGS)
+        except (av.FFmpegError, ValueError):
+            raise Missing("not an audio file, or damaged") from None
+        self.containers.enter_context(container)
+        streams = [stream for stream in container.streams.audio if stream.codec_context is not None]
+        if not streams:
+            raise Missing("no audio stream that can be decoded")
+        streams[0].codec_context.thread_count = 1
+        return streams[0]
+
+
+class _Part:
+    """A range of a file's bytes, as a file of its own."""
+
+    def __init__(self, audio: AudioFile, part: range) -> None:
+        self.audio = audio
+        self.part = part
+        self.position = 0
+        self.name = f"file:{audio.file.name}"  # the suffix settles a doubtful format
+
+    def read(self, count: int) -> bytes:
+        wanted = self.part[self.position : self.position + count]
+        content = self.audio.read_at(wanted.start, len(wanted)) if wanted else b""
+        self.position += len(content)
+        return content
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self.position = max(0, offset + (0, self.position, len(self.part))[whence])
+        return self.position
+
+    def tell(self) -> int:
+        return self.position
+
+
+@contextmanager
+def open_audio(path: str | Path) -> Iterator[AudioFile]:
+    """Yield a file for reading. Raises `Failed` if the system cannot read it, whatever the block made of that.
+
+    No reason names the file.
+    """
+    try:
+        status = Path(path).stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Missing("not a regular file")
+        if not status.st_size:
+            raise Missing("empty file")
+        with io.FileIO(path) as file, ExitStack() as containers:
+            audio = AudioFile(file, status.st_size, containers)
+            try:
+                yield audio
+            finally:
+                if audio.error:
+                    raise audio.error
+    except OSError as error:
+        raise Failed(f"cannot read the file: {error.strerror}") from None
