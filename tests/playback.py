@@ -19,6 +19,7 @@ from PIL import Image
 
 SERVICES = ("lrclib", "chartlyrics", "musicbrainz", "listenbrainz", "coverartarchive", "lastfm", "discogs")
 KEY = "5ecre7c0ffee5ecre7c0ffee5ecre700"
+CONTACT = "me@example.org"
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Playback(ThreadingHTTPServer):
     def settings(self, **changes):
         """The `services` settings, with every address pointing here and no pauses."""
         urls = {f"{name}_url": f"{self.url}/{name}" for name in SERVICES}
-        return {**urls, "lexicon_url": f"{self.url}/lexicon.csv", "pace": 0, **changes}
+        return {**urls, "lexicon_url": f"{self.url}/lexicon.csv", "pace": 0, "contact": CONTACT, **changes}
 
     def on(self, prefix, *replies):
         """Play these in turn, the last for ever, under a path prefix. A function makes a reply from the request."""

@@ -1,5 +1,6 @@
 """The `services` settings."""
 
+import re
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -34,6 +35,10 @@ class Services(BaseOptions):
     covers: Literal["coverartarchive", "discogs", "lastfm", "none"] = Field(
         default="coverartarchive", description="The service for covers."
     )
+    contact: str = Field(
+        default="",
+        description="Your e-mail or web address, which MusicBrainz requires of its callers. No other service gets it.",
+    )
     lrclib_url: Url = "https://lrclib.net/api"
     chartlyrics_url: Url = "http://api.chartlyrics.com/apiv1.asmx"
     musicbrainz_url: Url = "https://musicbrainz.org/ws/2"
@@ -53,6 +58,15 @@ class Services(BaseOptions):
     max_wait: float = Field(
         default=90, ge=0, le=3600, description="A service that asks for a longer pause is given up."
     )
+
+    @field_validator("contact")
+    @classmethod
+    def _check_contact(cls, contact: str) -> str:
+        """It goes into a header, between brackets."""
+        contact = contact.strip()
+        if contact and not (re.fullmatch(r"[!-'*-~]{1,200}", contact) and re.search(r"\w\.\w", contact)):
+            raise ValueError("give one e-mail or web address, in ASCII and without brackets")
+        return contact
 
     @field_validator("lyrics", "social_tags", "covers", mode="before")
     @classmethod

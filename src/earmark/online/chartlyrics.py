@@ -13,7 +13,8 @@ NAMESPACE = "{http://api.chartlyrics.com/}"
 
 
 def lyrics(session: Session, query: Query) -> Answer:
-    return session.answer("chartlyrics-lyrics", [query.artist, query.title], lambda: _ask(session, query))
+    """The lyrics of the first hit, if it is the song."""
+    return session.answer("chartlyrics-lyrics", query.question(query.title), lambda: _ask(session, query))
 
 
 def _ask(session: Session, query: Query) -> Answer:

@@ -4,7 +4,7 @@ from functools import partial
 
 from earmark.online import musicbrainz
 from earmark.online.http import Service
-from earmark.online.names import Query, same_title
+from earmark.online.names import Query, Question, same_title
 from earmark.online.session import Session
 from earmark.online.store import Answer
 
@@ -18,7 +18,7 @@ def cover(session: Session, query: Query) -> Answer:
     albums = sorted(albums, key=lambda album: not same_title(query.album, album[1]))
     answer = Answer("not_found", "MusicBrainz knows no release of the song")
     for group in list(dict.fromkeys(group for group, _ in albums))[:MAX_ALBUMS]:
-        answer = session.answer("coverartarchive-front", [group], partial(_ask, session, group))
+        answer = session.answer("coverartarchive-front", Question([group]), partial(_ask, session, group))
         if answer.status == "found":
             break
     return answer

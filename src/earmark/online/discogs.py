@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel
 
 from earmark.online.http import Service, body_of
-from earmark.online.names import Query, same_artist, same_title, spellings
+from earmark.online.names import Query, is_by, same_title, spellings
 from earmark.online.session import Session
 from earmark.online.store import Answer
 
@@ -24,20 +24,21 @@ class Search(BaseModel):
 
 
 def cover(session: Session, query: Query) -> Answer:
+    """The descriptors of the album's cover, or else of that of a release with the song."""
     if query.album:
         answer = session.answer(
-            "discogs-album-cover", [query.artist, query.album], lambda: _ask(session, query.artist, album=query.album)
+            "discogs-album-cover", query.question(query.album), lambda: _ask(session, query, album=query.album)
         )
         if answer.status == "found":
             return answer
     return session.answer(
-        "discogs-track-cover", [query.artist, query.title], lambda: _ask(session, query.artist, title=query.title)
+        "discogs-track-cover", query.question(query.title), lambda: _ask(session, query, title=query.title)
     )
 
 
-def _ask(session: Session, artist: str, *, album: str = "", title: str = "") -> Answer:
+def _ask(session: Session, query: Query, *, album: str = "", title: str = "") -> Answer:
     subject = {"release_title": album} if album else {"track": title}
-    for spelling in spellings(artist):
+    for spelling in spellings(query.artist):
         search = session.client(DISCOGS).get(
             f"{session.services.discogs_url}/database/search",
             {"type": "release", "artist": spelling, **subject},
@@ -49,7 +50,7 @@ def _ask(session: Session, artist: str, *, album: str = "", title: str = "") -> 
             credit = re.sub(r" \(\d+\)|\*", "", credit)
             url = result.cover_image or result.thumb
             # A result lists no tracks, so that a search by track can be checked by its artist alone.
-            wanted = same_artist(artist, credit) and (not album or same_title(album, release))
+            wanted = is_by(query, credit) and (not album or same_title(album, release))
             if wanted and url and not url.endswith("/spacer.gif"):
                 return session.describe(IMAGES, url)
     return Answer("not_found", "Discogs has no cover for it")

@@ -16,7 +16,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from earmark.errors import Missing
-from earmark.online.transport import Failure, Reply, Transient, Transport
+from earmark.online.transport import PRODUCT, Failure, Reply, Transient, Transport
 from earmark.service_settings import Services
 
 T = TypeVar("T")
@@ -37,9 +37,11 @@ class Service(NamedTuple):
     key_variable: str = ""  # the environment variable that holds its key, if it needs one
     key_parameter: str = ""  # the query parameter for the key, or else:
     key_header: str = ""  # the form of the Authorization header
+    wants_contact: bool = False  # its rules ask for a way to reach the user, in the User-Agent
 
 
 def body_of(reply: Reply) -> bytes:
+    """Return the body of a 200 reply, or raise `Failure`."""
     if reply.status != 200:
         raise Failure(f"HTTP {reply.status}")
     return reply.body
@@ -60,7 +62,18 @@ class Client:
         self.given_up = False
 
     def close(self) -> None:
+        """Close the connections."""
         self.transport.close()
+
+    @property
+    def advice(self) -> str:
+        """One line if the service was asked without the contact that it wants, and otherwise nothing."""
+        if self.service.wants_contact and not self.options.contact:
+            return (
+                f"{self.service.name} requires a way to reach whoever calls it, and may block callers without one. "
+                "Set `services: {contact: ...}` to your e-mail or web address."
+            )
+        return ""
 
     @property
     def trouble(self) -> str:
@@ -96,18 +109,21 @@ class Client:
 
     def _retry(self, url: str, query: Mapping[str, str], read: Callable[[Reply], T], limit: int) -> T:
         url, headers = self._sign(url, query)
-        attempt = 0
+        # Mounted on the connection, it would repeat requests out of turn, and miss faults that only the body shows.
+        retry = Retry(total=self.options.retries, backoff_factor=2 * self.pace, backoff_max=self.options.max_wait)
         while True:
             try:
                 return self._read(self._follow(url, headers, limit), read)
             except Transient:
-                if attempt == self.options.retries:
+                if not retry.total:
                     raise
-            attempt += 1
-            time.sleep(min(self.pace * 2**attempt, self.options.max_wait))
+            retry = retry.increment()
+            retry.sleep()
 
     def _sign(self, url: str, query: Mapping[str, str]) -> tuple[str, dict[str, str]]:
         headers = {}
+        if self.service.wants_contact and self.options.contact:
+            headers["User-Agent"] = f"{PRODUCT} ( {self.options.contact} )"
         if variable := self.service.key_variable:
             key = os.environ.get(variable, "").strip()
             if not key:

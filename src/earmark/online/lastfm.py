@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from earmark.online.http import Refused, Service
-from earmark.online.names import Query, is_song, same_artist, same_title, spellings
+from earmark.online.names import Query, Question, is_by, is_song, same_title, spellings
 from earmark.online.session import Session
 from earmark.online.store import Answer
 from earmark.online.transport import Failure, Reply, Transient
@@ -74,19 +74,21 @@ class Body(_Lenient):
 
 
 def social_tags(session: Session, query: Query) -> Answer:
-    return session.answer("lastfm-tags", [query.artist, query.title], lambda: _ask_tags(session, query))
+    """The track's top tags, with relevance from 0 to 1."""
+    return session.answer("lastfm-tags", _track_question(query), lambda: _ask_tags(session, query))
 
 
 def cover(session: Session, query: Query) -> Answer:
+    """The descriptors of the album's cover, or else of that of the album which Last.fm gives the track."""
     if query.album:
-        answer = session.answer("lastfm-album-cover", [query.artist, query.album], lambda: _ask_album(session, query))
+        answer = session.answer("lastfm-album-cover", query.question(query.album), lambda: _ask_album(session, query))
         if answer.status == "found":
             return answer
-    return session.answer("lastfm-track-cover", [query.artist, query.title], lambda: _ask_track(session, query))
+    return session.answer("lastfm-track-cover", _track_question(query), lambda: _ask_track(session, query))
 
 
 def _ask_tags(session: Session, query: Query) -> Answer:
-    for body in _call(session, "track.getTopTags", query.artist, track=query.title):
+    for body in _call(session, "track.getTopTags", query.artist, query.title):
         top = body.toptags
         # Names that the reply leaves out cannot contradict the question.
         if top and top.tag and is_song(query, top.subject.artist or query.artist, top.subject.track or query.title):
@@ -95,15 +97,15 @@ def _ask_tags(session: Session, query: Query) -> Answer:
 
 
 def _ask_album(session: Session, query: Query) -> Answer:
-    albums = (body.album for body in _call(session, "album.getInfo", query.artist, album=query.album) if body.album)
+    albums = (body.album for body in _call(session, "album.getInfo", query.artist, query.album) if body.album)
     return _describe(
         session,
-        (album for album in albums if same_artist(query.artist, album.artist) and same_title(query.album, album.name)),
+        (album for album in albums if is_by(query, album.artist) and same_title(query.album, album.name)),
     )
 
 
 def _ask_track(session: Session, query: Query) -> Answer:
-    tracks = (body.track for body in _call(session, "track.getInfo", query.artist, track=query.title) if body.track)
+    tracks = (body.track for body in _call(session, "track.getInfo", query.artist, query.title) if body.track)
     return _describe(session, (track.album for track in tracks if is_song(query, track.artist.name, track.name)))
 
 
@@ -114,11 +116,25 @@ def _describe(session: Session, albums: Iterator[Album]) -> Answer:
     return Answer("not_found", "Last.fm has no cover for it")
 
 
-def _call(session: Session, method: str, artist: str, **names: str) -> Iterator[Body]:
+def _call(session: Session, method: str, artist: str, name: str) -> Iterator[Body]:
     """Ask under each spelling of the artist, for as long as the caller wants more."""
-    for spelling in spellings(artist):
-        parameters = {"method": method, "artist": spelling, **names, "autocorrect": "1", "format": "json"}
+    # Last.fm decodes the names of some track methods twice, which makes a space of "+", and those of albums once.
+    # It documents neither, so a track is also asked for plainly.
+    escapes = (_escape_plus, str) if method.startswith("track.") else (str,)
+    forms = [(escape(spelling), escape(name)) for spelling in spellings(artist) for escape in escapes]
+    for artist_form, name_form in dict.fromkeys(forms):
+        subject = {"artist": artist_form, method.partition(".")[0]: name_form}
+        parameters = {"method": method, **subject, "autocorrect": "1", "format": "json"}
         yield session.client(LASTFM).get(f"{session.services.lastfm_url}/", parameters, read=_read)
+
+
+def _escape_plus(name: str) -> str:
+    return name.replace("+", "%2B")
+
+
+def _track_question(query: Query) -> Question:
+    names, former = query.question(query.title)
+    return Question([_escape_plus(name) for name in names], former)
 
 
 def _read(reply: Reply) -> Body:

@@ -32,7 +32,8 @@ _BY_ID = TypeAdapter(dict[str, Metadata])
 
 
 def social_tags(session: Session, query: Query) -> Answer:
-    return session.answer("listenbrainz-tags", [query.artist, query.title], lambda: _ask(session, query))
+    """The tags voted for the recording, its album and its artist, with relevance from 0 to 1."""
+    return session.answer("listenbrainz-tags", query.question(query.title), lambda: _ask(session, query))
 
 
 def _ask(session: Session, query: Query) -> Answer:

@@ -69,7 +69,7 @@ def look_up(
                         answers[kind][song.id] = answer
                     progress()
 
-    notes = sorted(client.trouble for client in session.clients.values() if client.trouble)
+    notes = sorted(note for client in session.clients.values() for note in (client.trouble, client.advice) if note)
     if any(NEWER in by_id.values() for by_id in answers.values()):
         notes.append(f"A newer release of earmark wrote some of {store}. Upgrade to use those answers.")
     return Answers({kind: dict(sorted(by_id.items())) for kind, by_id in answers.items()}, notes)

@@ -31,7 +31,8 @@ _RECORDS = TypeAdapter(list[Record])
 
 
 def lyrics(session: Session, query: Query) -> Answer:
-    return session.answer("lrclib-lyrics", [query.artist, query.title], lambda: _ask(session, query))
+    """The plain lyrics, or else the synced ones."""
+    return session.answer("lrclib-lyrics", query.question(query.title), lambda: _ask(session, query))
 
 
 def _ask(session: Session, query: Query) -> Answer:

@@ -7,10 +7,10 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict
 
 from earmark.online.http import Service, body_of
-from earmark.online.names import Query, same_artist, same_title, spellings
+from earmark.online.names import Query, is_by, same_title, spellings
 from earmark.online.session import Session
 
-MUSICBRAINZ = Service("MusicBrainz", pace=1.1)
+MUSICBRAINZ = Service("MusicBrainz", pace=1.1, wants_contact=True)
 MAX_RECORDINGS = 10
 
 
@@ -58,7 +58,8 @@ class Match(NamedTuple):
 
 
 def match(session: Session, query: Query) -> Match:
-    entry = session.recall("musicbrainz-search", [query.artist, query.title], lambda: _ask(session, query))
+    """Return the song's recordings and albums, which are empty if MusicBrainz does not know it."""
+    entry = session.recall("musicbrainz-search", query.question(query.title), lambda: _ask(session, query))
     return Match(entry["recordings"], entry["albums"])
 
 
@@ -70,7 +71,7 @@ def _ask(session: Session, query: Query) -> dict[str, Any]:
         read=lambda reply: Search.model_validate_json(body_of(reply)),
     )
     # The search's own score is no confidence: other artists' songs score 100 too.
-    recordings = [hit for hit in search.recordings if same_title(query.title, hit.title) and _is_by(query.artist, hit)]
+    recordings = [hit for hit in search.recordings if same_title(query.title, hit.title) and _is_by(query, hit)]
     recordings.sort(key=lambda recording: -len(recording.releases))
     releases = sorted((release for recording in recordings for release in recording.releases), key=_originals_first)
     albums = [(str(release.release_group.id), release.title) for release in releases if release.release_group]
@@ -88,11 +89,11 @@ def _phrase(text: str) -> str:
     return '"' + re.sub(r'[-+&|!(){}\[\]^"~*?:\\/]', r"\\\g<0>", text) + '"'
 
 
-def _is_by(artist: str, recording: Recording) -> bool:
+def _is_by(query: Query, recording: Recording) -> bool:
     credits = recording.artist_credit
     names = ["".join((credit.name or credit.artist.name) + credit.joinphrase for credit in credits)]
     names += [name for credit in credits[:1] for name in (credit.name, credit.artist.name)]
-    return any(same_artist(artist, name) for name in names)
+    return any(is_by(query, name) for name in names)
 
 
 def _originals_first(release: Release) -> tuple[bool, bool, bool, str]:

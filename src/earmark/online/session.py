@@ -1,5 +1,6 @@
 """One run of look-ups: the store first, then the service, and each question once."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from typing import Any
 
 from earmark.errors import Missing
 from earmark.online.http import MAX_IMAGE_BYTES, Client, Service, body_of
+from earmark.online.names import Question
 from earmark.online.store import Answer, Store
 from earmark.online.transport import Failure, Reply
 from earmark.service_settings import Services
@@ -20,6 +22,8 @@ class NotStored(Exception):
 
 
 class Session:
+    """The store and the services' clients, for one run."""
+
     def __init__(
         self,
         services: Services,
@@ -40,32 +44,45 @@ class Session:
         self._described: dict[str, Answer] = {}
 
     def close(self) -> None:
+        """Close every client's connections."""
         for client in self.clients.values():
             client.close()
 
     def client(self, service: Service) -> Client:
+        """Return the service's client, or raise `NotStored` in a run that is not online."""
         if not self.online:
             raise NotStored
         if service not in self.clients:
             self.clients[service] = Client(service, self.services, self.store.folder / "pace")
         return self.clients[service]
 
-    def recall(self, topic: str, question: Sequence[str], ask: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    def recall(self, topic: str, question: Question, ask: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """Return the stored entry, or else ask and store. A `Failure` is remembered for this run only."""
         key = _key(topic, question)
         if key in self._failures:
             raise Failure(self._failures[key])
-        entry = self.store.read(topic, question)
-        if entry is None or entry.get("descriptor_version", self.descriptor_version) != self.descriptor_version:
+        entry = self._stored(topic, question.names)
+        if not _is_found(entry) and question.former and _is_found(former := self._stored(topic, question.former)):
+            entry = former
+        if entry is None:
             try:
                 entry = ask()
             except Failure as failure:
                 self._failures[key] = str(failure)
                 raise
-            self.store.write(topic, question, entry)
+            self.store.write(topic, question.names, entry)
         return entry
 
-    def answer(self, topic: str, question: Sequence[str], ask: Callable[[], Answer]) -> Answer:
+    def _stored(self, topic: str, names: Sequence[str]) -> dict[str, Any] | None:
+        """Return an entry, unless it holds the descriptors of another version of the cover feature."""
+        entry = self.store.read(topic, names)
+        if entry is None or "descriptor_version" not in entry:
+            return entry
+        # The first release stored a hash of its code in place of the version, which was 1.
+        version = re.sub(r"\A[0-9a-f]{32}\Z", "1", entry["descriptor_version"])
+        return entry if self.descriptor_version in (version, entry["descriptor_version"]) else None
+
+    def answer(self, topic: str, question: Question, ask: Callable[[], Answer]) -> Answer:
         """`recall` for an `Answer`, which all the songs of an album can share."""
 
         def as_entry() -> dict[str, Any]:
@@ -79,6 +96,7 @@ class Session:
         return self._answers[key]
 
     def keep_lyrics(self, text: str) -> Answer:
+        """Store lyrics as a file, unless they are too long to be a song's."""
         if len(text) > MAX_LYRICS_CHARACTERS:
             return Answer("not_found", f"the lyrics have more than {MAX_LYRICS_CHARACTERS:,} characters")
         return Answer("found", file=self.store.keep(text.encode(), ".txt"))
@@ -105,5 +123,9 @@ class Session:
         return self._described[url]
 
 
-def _key(topic: str, question: Sequence[str]) -> tuple[str, ...]:
-    return topic, *map(str.casefold, question)
+def _is_found(entry: dict[str, Any] | None) -> bool:
+    return entry is not None and (entry.get("status") == "found" or bool(entry.get("recordings")))
+
+
+def _key(topic: str, question: Question) -> tuple[str, ...]:
+    return topic, *map(str.casefold, [*question.names, *question.former])

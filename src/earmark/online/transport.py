@@ -15,7 +15,8 @@ from requests.adapters import HTTPAdapter
 
 from earmark import __version__
 
-USER_AGENT = f"earmark/{__version__} (music tagging pipeline; python-requests/{requests.__version__})"
+PRODUCT = f"earmark/{__version__}"
+USER_AGENT = f"{PRODUCT} (music tagging pipeline; python-requests/{requests.__version__})"
 
 
 class Failure(Exception):
