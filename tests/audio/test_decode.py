@@ -4,55 +4,21 @@ import shutil
 import wave
 
 import av
-import mediafile
 import numpy as np
 import pytest
 import soundfile
+from signals import FORMATS, RATE, decode_in_full, drop_xing_frame, encode, music, retag, rms
 
 from earmark.audio import interval
 from earmark.audio.decode import audio_key, decode
 from earmark.audio.encode import write_audio
 from earmark.errors import Missing
 
-RATE = 8000
-FORMATS = {
-    "mp3": (".mp3", {}),
-    "flac": (".flac", {}),
-    "aac": (".m4a", {}),
-    "alac": (".m4a", {"codec": "alac"}),
-    "vorbis": (".ogg", None),
-    "opus": (".opus", {"options": {"compression_level": "0"}}),
-    "wav": (".wav", {}),
-    "aiff": (".aiff", {}),
-}
-
-
-def music(seconds, rate=RATE, channels=2):
-    """A rising tone with bursts of noise, so that no two moments are alike and codecs switch block sizes."""
-    time = np.arange(round(seconds * rate)) / rate
-    noise = np.random.default_rng(0).normal(0, 0.1, (channels, len(time))) * (time % 0.37 < 0.05)
-    return (0.3 * np.sin(2 * np.pi * (200 * time + 10 * time**2)) + noise).astype(np.float32)
-
-
-def decode_in_full(path):
-    with av.open(str(path)) as container:
-        convert = av.AudioResampler("fltp")
-        frames = [converted for frame in container.decode(audio=0) for converted in convert.resample(frame)]
-    return np.hstack([frame.to_ndarray() for frame in frames]), frames[0].rate
-
-
-def rms(samples):
-    return np.sqrt(np.mean(np.square(samples)))
-
 
 @pytest.fixture(scope="module", params=FORMATS)
 def song(request, tmp_path_factory):
-    suffix, settings = FORMATS[request.param]
-    path = tmp_path_factory.mktemp("songs") / f"song{suffix}"
-    if settings is None:
-        soundfile.write(path, music(14, 22050).T, 22050)
-        return path
-    return write_audio(path, music(14), RATE, **settings)
+    rate = 22050 if request.param == "vorbis" else RATE
+    return encode(tmp_path_factory.mktemp("songs"), request.param, music(14, rate), rate)
 
 
 @pytest.mark.parametrize("span", [(0, 2), (1.5, 3), (9, 11), (9.25, 14), (30, 33), (30, 60)])
@@ -69,10 +35,7 @@ def test_excerpt_equals_the_same_part_of_a_full_decode(song, span):
 
 def test_key_survives_tagging_and_moving(song, tmp_path):
     moved = shutil.copy(song, tmp_path / f"other{song.suffix.upper()}")
-    tags = mediafile.MediaFile(moved, id3v23=True)
-    tags.update({"title": "x" * 5000, "genres": ["Rock", "Pop"], "lyrics": "la " * 9000})
-    tags.images = [mediafile.Image(b"\x89PNG\r\n\x1a\n" + np.random.default_rng(0).bytes(90_000))]
-    tags.save()
+    retag(moved)
     for span in (2, 4), (30, 60):
         assert audio_key(moved, span) == audio_key(song, span)
         np.testing.assert_array_equal(decode(moved, span).samples, decode(song, span).samples)
@@ -111,10 +74,7 @@ def test_variable_rate_mp3_without_its_xing_frame_gives_the_true_span(tmp_path):
     samples[:, : 20 * 16000] = 0
     path = tmp_path / "vbr.mp3"
     soundfile.write(path, samples[0], 16000, bitrate_mode="VARIABLE", compression_level=0.5)
-    with av.open(str(path)) as container:
-        first_audio_byte = next(container.demux()).pos
-    assert b"Xing" in path.read_bytes()[:first_audio_byte]
-    path.write_bytes(path.read_bytes()[first_audio_byte:])
+    drop_xing_frame(path)
     with av.open(str(path)) as container:
         assert abs(container.duration / av.time_base - 70) > 10
     np.testing.assert_array_equal(decode(path).samples, decode_in_full(path)[0][:, 30 * 16000 : 60 * 16000])

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -71,19 +68,6 @@ def test_no_rated_word_and_no_lexicon_are_missing(lexicon):
 def test_a_bad_table_is_named_with_its_row(lexicon, text, message):
     with pytest.raises(UserError, match=rf"norms\.csv.*{message}"):
         read_lexicon(lexicon(text))
-
-
-@pytest.mark.slow
-def test_stemming_loads_no_scipy_and_leaves_nltk_usable():
-    program = """
-import sys
-from earmark.features.lyrics.lyrics_emotions.lexicon import Lexicon
-assert Lexicon([("happy", (9, 7, 5))]).rate("happiness") == (9, 7, 5)
-assert not {"scipy", "sklearn", "nltk"} & set(sys.modules)
-import nltk
-assert nltk.LancasterStemmer().stem("maximum") == "maxim"
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.slow

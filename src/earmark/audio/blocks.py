@@ -28,6 +28,7 @@ class Block(NamedTuple):
 
     @property
     def end_seconds(self) -> Fraction:
+        """The time just after the last sample."""
         return self.start_seconds + Fraction(self.samples.shape[1], self.rate)
 
 

@@ -15,6 +15,7 @@ from earmark.audio.downmix import polarity
 RATE = 22050
 # Deeper valleys are inaudible, yet would dominate the variances. 80 gives the default of librosa.
 MFCC_RANGE_DB = 60
+CROSSFADE_SECONDS = 0.2
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -50,7 +51,14 @@ class Excerpt:
 
     @property
     def seconds(self) -> float:
+        """The excerpt's length."""
         return self.samples.shape[1] / self.rate
+
+    def windows(self, frames: Floats, frame_rate: float) -> list[Floats]:
+        """Split the excerpt's (frames, ...) into those of each window, less the crossfades between them."""
+        reach = CROSSFADE_SECONDS / 2
+        edges = [round((join + side) * frame_rate) for join in self.join_seconds for side in (-reach, reach)]
+        return np.split(frames, edges)[::2]
 
     @shared
     def channels(self, rate: int, /) -> Floats:

@@ -87,7 +87,7 @@ def _scan(audio: AudioFile, start: float, end: float) -> _Scan:
             digest.update(packet_content(packet))
             if times and (time := offset + elapsed * tick) > times[0]:
                 probe.append(packet)
-                if time > times[0] + silence.PROBE_SECONDS:
+                if silence.fills_probe(probe, time - times[0]):
                     probes.append((link.stream.codec_context, probe))
                     probe = []
                     times.popleft()

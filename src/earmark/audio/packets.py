@@ -20,6 +20,13 @@ def tick_seconds(stream: av.AudioStream) -> Fraction:
     return stream.time_base or Fraction(1, av.time_base)
 
 
+def packet_ticks(packet: av.Packet) -> int:
+    """Return a packet's duration, or 0 if it has none."""
+    ticks = packet.duration or 0
+    # Where Ogg trims more than its last packet, FFmpeg gives that a negative duration, in 32 bits without a sign.
+    return ticks if ticks < 2**32 - 2**16 else 0
+
+
 def demux(stream: av.AudioStream) -> Iterator[av.Packet]:
     """Yield the packets from where the file stands. What precedes damage, or a cut, is still of use."""
     with suppress(av.FFmpegError):
@@ -40,6 +47,7 @@ class Link:
 
     @property
     def reached_limit(self) -> bool:
+        """Whether reading stopped before the stream's end."""
         return self.elapsed >= self.limit
 
     def packets(self) -> Iterator[tuple[av.Packet, int]]:
@@ -49,10 +57,10 @@ class Link:
         """
         previous = None
         for packet in demux(self.stream):
-            ticks, stamp = packet.duration or 0, packet.pts
-            if not ticks and stamp is not None and previous is not None:
-                ticks = max(0, stamp - previous)
-            previous = stamp
+            ticks, timestamp = packet_ticks(packet), packet.pts
+            if not ticks and timestamp is not None and previous is not None:
+                ticks = max(0, timestamp - previous)
+            previous = timestamp
             if not packet.is_discard:
                 self.elapsed += ticks
             yield packet, self.elapsed

@@ -1,7 +1,7 @@
 """Telling sound from digital silence."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import av
 import numpy as np
@@ -15,8 +15,9 @@ SILENCE = 1e-6
 STRETCH_SECONDS = 0.1
 # Not zero, because a lossy codec smears the music around a gap into it.
 LEAST_AUDIBLE_SHARE = 0.2
-# Enough packets for a decoder that starts in mid-stream to give some sound.
-PROBE_SECONDS = 0.15
+# Enough for a decoder that starts in mid-stream to give sound. An MP3 frame may need 511 bytes of earlier ones.
+PROBE_SECONDS, PROBE_BYTES = 0.15, 1024
+LONGEST_PROBE_SECONDS = 1
 
 
 def audible(excerpt: Excerpt) -> NDArray[np.bool_]:
@@ -24,6 +25,13 @@ def audible(excerpt: Excerpt) -> NDArray[np.bool_]:
     starts = np.arange(0, excerpt.samples.shape[1], _stretch(excerpt))
     highest, lowest = (extreme.reduceat(excerpt.samples, starts, axis=1) for extreme in (np.maximum, np.minimum))
     return (highest - lowest).max(axis=0) > 2 * SILENCE
+
+
+def fills_probe(packets: Sequence[av.Packet], seconds: float) -> bool:
+    """Return whether packets that last `seconds` are enough for `has_sound`."""
+    if seconds < PROBE_SECONDS or len(packets) < 2:
+        return False
+    return seconds > LONGEST_PROBE_SECONDS or sum(packet.size for packet in packets) >= PROBE_BYTES
 
 
 def has_sound(codec: av.AudioCodecContext, packets: Iterable[av.Packet]) -> bool:

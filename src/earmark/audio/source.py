@@ -1,10 +1,10 @@
 """Opening a file's audio, so that a read error is never taken for damage or for the end of the file."""
 
-import io
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 
 import av
@@ -17,7 +17,7 @@ from earmark.errors import Failed, Missing
 class AudioFile:
     """An open file. FFmpeg reads it through here, since its demuxers hide the errors of their own reads."""
 
-    def __init__(self, file: io.FileIO, size: int, containers: ExitStack) -> None:
+    def __init__(self, file: FileIO, size: int, containers: ExitStack) -> None:
         self.file = file
         self.size = size
         self.containers = containers
@@ -92,7 +92,7 @@ def open_audio(path: str | Path) -> Iterator[AudioFile]:
             raise Missing("not a regular file")
         if not status.st_size:
             raise Missing("empty file")
-        with io.FileIO(path) as file, ExitStack() as containers:
+        with FileIO(path) as file, ExitStack() as containers:
             audio = AudioFile(file, status.st_size, containers)
             try:
                 yield audio

@@ -1,6 +1,6 @@
 """Short-time spectra and the mel scale, in float32, with time on the first axis.
 
-These agree with librosa, whose first call costs a fresh process seconds.
+The scales are librosa's. The transforms agree with its own, whose first call costs a fresh process seconds.
 """
 
 from functools import cache
@@ -30,17 +30,18 @@ def stft(signal: Floats, length: int, hop: int) -> NDArray[np.complex64]:
 
 
 def power(spectra: NDArray[np.complex64]) -> Floats:
+    """Return the squared magnitudes."""
     return np.square(spectra.real) + np.square(spectra.imag)
 
 
 @cache
 def mel_filters(rate: int, length: int, bands: int, low_hz: float = 0, high_hz: float | None = None) -> Floats:
     """Return (bins, bands) triangles of equal area on Slaney's scale: linear to 1 kHz, logarithmic above."""
-    step = np.log(6.4) / 27
-    low, high = (hz * 0.015 if hz < 1000 else 15 + np.log(hz / 1000) / step for hz in (low_hz, high_hz or rate / 2))
-    mels = np.linspace(low, high, bands + 2)
-    edges = np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
-    hz = np.fft.rfftfreq(length, 1 / rate)[:, None]
+    from librosa import fft_frequencies, mel_frequencies
+
+    # `librosa.filters.mel` is these same triangles, but its module loads most of SciPy: 0.4 s more in each process.
+    edges = mel_frequencies(bands + 2, fmin=low_hz, fmax=high_hz or rate / 2)
+    hz = fft_frequencies(sr=rate, n_fft=length)[:, None]
     rising = (hz - edges[:-2]) / (edges[1:-1] - edges[:-2])
     falling = (edges[2:] - hz) / (edges[2:] - edges[1:-1])
     return (np.maximum(0, np.minimum(rising, falling)) * 2 / (edges[2:] - edges[:-2])).astype(np.float32)

@@ -12,22 +12,21 @@ from av.container import InputContainer
 from earmark._util.types import Floats
 from earmark.audio import silence
 from earmark.audio.blocks import common_format, decode_run, join
-from earmark.audio.excerpt import Excerpt
-from earmark.audio.packets import decoder_setup, demux, packet_content, tick_seconds
+from earmark.audio.excerpt import CROSSFADE_SECONDS, Excerpt
+from earmark.audio.packets import decoder_setup, demux, packet_content, packet_ticks, tick_seconds
 from earmark.audio.source import AudioFile
 from earmark.errors import Missing
 
 WINDOWS = 5
 # From one join to the next: two of musicnn's patches of 187 frames of 16 ms, and some bars for the rhythm.
 STEP_SECONDS = 2 * 187 * 0.016
-CROSSFADE_SECONDS = 0.2
 WINDOW_SECONDS = STEP_SECONDS + CROSSFADE_SECONDS
 # Decoded before each window and dropped: Opus needs 80 ms to settle, and MP3 the bits that earlier frames saved.
 WARM_UP_SECONDS = 0.2
 # In a shorter song the windows would all but touch.
 SHORTEST_SONG_SECONDS = 35
-# Where windows are centred, as shares of the length. Steps of the golden ratio give even places for the silent ones.
-PLACES = [(index + 0.5) / WINDOWS for index in range(WINDOWS)] + [(0.5 + 0.618034 * k) % 1 for k in range(1, 90)]
+# Where windows are centred, as shares of the length. Steps of the golden ratio spread the stand-ins evenly.
+POSITIONS = [(index + 0.5) / WINDOWS for index in range(WINDOWS)] + [(0.5 + 0.618034 * k) % 1 for k in range(1, 90)]
 BEYOND_ANY_END_SECONDS = 10**6
 
 
@@ -48,10 +47,10 @@ def choose_windows(audio: AudioFile) -> list[Window]:
     if ends[-1] < SHORTEST_SONG_SECONDS:
         return []
     windows: list[Window] = []
-    for place in PLACES:
-        link = int(np.searchsorted(ends, place * ends[-1]))
+    for position in POSITIONS:
+        link = int(np.searchsorted(ends, position * ends[-1]))
         offset, latest = ends[link] - lengths[link], lengths[link] - WINDOW_SECONDS
-        start = min(max(place * ends[-1] - offset - WINDOW_SECONDS / 2, WARM_UP_SECONDS), latest)
+        start = min(max(position * ends[-1] - offset - WINDOW_SECONDS / 2, WARM_UP_SECONDS), latest)
         if start < WARM_UP_SECONDS or any(abs(offset + start - other[0]) < WINDOW_SECONDS for other in windows):
             continue
         window = _read_window(streams[link], float(start), float(offset))
@@ -101,8 +100,8 @@ def _packets_from(stream: av.AudioStream, ticks: int) -> Iterator[tuple[av.Packe
     except av.FFmpegError:
         return
     for packet in demux(stream):
-        if (stamp := packet.pts) is not None:
-            yield packet, stamp + (packet.duration or 0) - origin
+        if (timestamp := packet.pts) is not None:
+            yield packet, timestamp + packet_ticks(packet) - origin
 
 
 def _length_seconds(stream: av.AudioStream) -> float:
@@ -133,9 +132,13 @@ def _read_window(stream: av.AudioStream, start: float, offset: float) -> Window 
 
 
 def _has_sound(window: Window) -> bool:
-    middle = len(window.packets) // 2
-    count = 2 + int(len(window.packets) * silence.PROBE_SECONDS / WINDOW_SECONDS)
-    return silence.has_sound(window.stream.codec_context, window.packets[middle : middle + count])
+    """Decode a moment in the middle of a window."""
+    probe = []
+    for packet in window.packets[len(window.packets) // 2 :]:
+        probe.append(packet)
+        if silence.fills_probe(probe, WINDOW_SECONDS * len(probe) / len(window.packets)):
+            break
+    return silence.has_sound(window.stream.codec_context, probe)
 
 
 def _decode(window: Window) -> tuple[Floats, int]:

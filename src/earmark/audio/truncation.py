@@ -1,5 +1,9 @@
 """Telling a file that was cut off from a whole short one."""
 
+from typing import cast
+
+from av.container import InputContainer
+
 from earmark.audio import ogg
 from earmark.audio.packets import demux, tick_seconds
 from earmark.audio.source import AudioFile
@@ -21,7 +25,7 @@ def is_cut_off(audio: AudioFile, seconds: float) -> bool:
     Most formats state their length. For the others FFmpeg guesses one, and the way in which they end must tell.
     """
     stream = next(audio.streams())
-    container, codec = stream.container, stream.codec_context
+    container, codec = cast(InputContainer, stream.container), stream.codec_context
     if container.format.name == "ogg":
         return not ogg.is_closed(audio.read_at, audio.size)
     if container.format.name == "wav":

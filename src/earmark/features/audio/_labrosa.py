@@ -41,5 +41,6 @@ def mean_and_covariance(frames: Floats) -> Floats:
 
 
 def mean_and_covariance_columns(name: str, count: int) -> list[str]:
+    """Return the names of what `mean_and_covariance` gives for `count` coefficients."""
     singles = [f"{name}{index}_{moment}" for moment in ("mean", "log_var") for index in range(count)]
     return singles + [f"{name}{row}_{column}_cov" for row, column in zip(*np.triu_indices(count, 1), strict=True)]

@@ -13,6 +13,7 @@ TINY = 1e-10
 
 
 def require_seconds(excerpt: Excerpt, seconds: float) -> None:
+    """Raise `Missing` for a shorter excerpt."""
     if excerpt.seconds < seconds:
         raise Missing(f"the excerpt is shorter than {seconds:g} s")
 
@@ -35,6 +36,7 @@ def unit(vectors: NDArray[Any]) -> NDArray[Any]:
 
 
 def skewness(frames: NDArray[Any]) -> NDArray[Any]:
+    """Return the third standardised moment over the first axis, which is 0 for a constant."""
     centred = frames - frames.mean(axis=0)
     squares = centred * centred
     return (squares * centred).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-6)

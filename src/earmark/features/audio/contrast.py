@@ -34,6 +34,7 @@ def _describe(levels: Floats) -> list[tuple[float, float, float]]:
 
 
 def extract(excerpt: Excerpt, options: object = None) -> Floats:
+    """Return the mean, deviation and skewness of each band's contrast and crest in dB, and of its steadiness."""
     require_seconds(excerpt, 1)
     levels = spectra.decibels(excerpt.power(2048, 512)[::2], range_db=100)
     bins = [round(hz * 2048 / RATE) for hz in EDGES_HZ]

@@ -15,6 +15,7 @@ FRAME_SECONDS = 0.2
 
 
 def extract(excerpt: Excerpt, options: BaseOptions) -> Floats:
+    """Return the mean and deviation over frames of the drums' share of the power, from 0 to 1."""
     power, mask = excerpt.power(LENGTH, HOP), drum_mask(excerpt)
     frame = (np.arange(len(power)) * HOP / (RATE * FRAME_SECONDS)).astype(int)
     whole_frames = int(excerpt.seconds / FRAME_SECONDS + 1e-6)

@@ -28,6 +28,7 @@ COLUMNS = [
 
 
 def extract(excerpt: Excerpt, options: object = None) -> Floats:
+    """Return the level and crest factor in dB, then each register's distribution of levels and of their changes."""
     require_seconds(excerpt, 1)
     signal = excerpt.mono(RATE)
     rms_db = 10 * np.log10(np.square(signal).mean() + TINY)

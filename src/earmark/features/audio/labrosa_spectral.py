@@ -16,9 +16,11 @@ class Options(BaseOptions):
 
 
 def columns(options: Options) -> list[str]:
+    """Return the names of the means, log variances and covariances."""
     return mean_and_covariance_columns("sum_mfcc", options.coefficients)
 
 
 def extract(excerpt: Excerpt, options: Options) -> Floats:
+    """Return the means, log variances and covariances of the left channel's MFCCs plus the right's."""
     left, right = channel_mfccs(excerpt, options.coefficients)
     return mean_and_covariance(left + right)

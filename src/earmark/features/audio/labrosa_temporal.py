@@ -27,6 +27,7 @@ MODULATION_FLOOR = 0.05
 
 
 def extract(excerpt: Excerpt, options: object = None) -> Floats:
+    """Return each band's envelope cepstrum, averaged over clips."""
     if excerpt.seconds < LEAST_SECONDS:
         raise Missing(f"shorter than {LEAST_SECONDS} s, so it has no rhythm")
     mel = mel_magnitudes(excerpt).mean(axis=0)

@@ -17,8 +17,10 @@ class Options(BaseOptions):
 
 
 def columns(options: Options) -> list[str]:
+    """Return the names of the means, then of the variances."""
     return mean_and_variance_columns([f"mfcc{index}" for index in range(options.coefficients)])
 
 
 def extract(excerpt: Excerpt, options: Options) -> Floats:
+    """Return each coefficient's mean over frames, then its variance."""
     return mean_and_variance(excerpt.mfcc(options.coefficients, options.range_db))

@@ -22,6 +22,7 @@ COLUMNS = [f"{register}_rate{hz:.2f}hz_scale{scale}" for register in REGISTERS f
 
 
 def extract(excerpt: Excerpt, options: object = None) -> Floats:
+    """Return the log energy at each register, rate and scale."""
     require_seconds(excerpt, 1)
     filters = spectra.mel_filters(RATE, 2048, BANDS * len(REGISTERS), 30, 8000)
     levels = spectra.decibels(excerpt.power(2048, 512) @ filters)

@@ -38,18 +38,29 @@ def _beat_frames(repeats: Floats) -> float:
     return lag + np.clip((after - before) / (2 * max(2 * peak - before - after, TINY)), -0.5, 0.5)
 
 
+def _pairs(frames: int) -> Floats:
+    """Return how many products make each lag of the autocorrelation of so many frames."""
+    return np.maximum(frames - np.arange(LAGS, dtype=np.float32), 1)
+
+
 def extract(excerpt: Excerpt, options: object = None) -> Floats:
+    """Return the tempo, the onsets' statistics by register, and their autocorrelation, spectrum and scale transform."""
     require_seconds(excerpt, 1)
     levels = excerpt.mel_levels()
     rises = np.maximum(levels[2:] - levels[:-2], 0)
-    onsets = np.stack([rises[:, bands].mean(axis=1) for bands in REGISTERS.values()], axis=1)
+    strengths = np.stack([rises[:, bands].mean(axis=1) for bands in REGISTERS.values()], axis=1)
+    windows = excerpt.windows(strengths, FRAME_RATE)
+    onsets = np.concatenate(windows)
     mean, spread = onsets.mean(axis=0), onsets.std(axis=0)
     peaks = (onsets[1:-1] > onsets[:-2]) & (onsets[1:-1] >= onsets[2:]) & (onsets[1:-1] > mean + 3)
 
+    # The beat does not carry over a join, so each window is matched with itself alone.
     length = fft.next_fast_len(len(onsets) + LAGS, real=True)
-    power = abs(fft.rfft(onsets - mean, length, axis=0)) ** 2
+    power = np.sum([abs(fft.rfft(window - window.mean(axis=0), length, axis=0)) ** 2 for window in windows], axis=0)
     repeats = fft.irfft(power, length, axis=0)[:LAGS]
     repeats /= repeats[0] + TINY
+    if len(windows) > 1:
+        repeats *= (_pairs(len(onsets)) / sum(_pairs(len(window)) for window in windows))[:, None]
     beat = _beat_frames(repeats[:, -1])
     pulses = power[:, -1] @ triangles(fft.rfftfreq(length, 1 / FRAME_RATE), PULSES_HZ) / (power[:, -1].mean() + TINY)
 

@@ -41,6 +41,8 @@ COLUMNS = [
 
 def _chroma(excerpt: Excerpt) -> tuple[NDArray[np.float64], complex]:
     """Return (frames, 12) from C, and the peaks' mean direction on a circle of one semitone."""
+    from librosa import hz_to_midi
+
     lowest, highest = 9, 326  # 100 to 3,500 Hz
     power = excerpt.power(2048, 512)[:, lowest - 1 : highest + 1]
     inner = power[:, 1:-1]
@@ -48,7 +50,7 @@ def _chroma(excerpt: Excerpt) -> tuple[NDArray[np.float64], complex]:
     frames, bins = np.nonzero((inner > power[:, :-2]) & (inner >= power[:, 2:]) & (inner > floor))
     before, peak, after = (np.log(power[frames, bins + side] + TINY) for side in range(3))
     hz = (lowest + bins + (after - before) / (2 * (2 * peak - before - after) + 1e-6)) * (RATE / 2048)
-    pitches, amplitudes = 69 + 12 * np.log2(hz / 440), np.exp(peak / 2)
+    pitches, amplitudes = hz_to_midi(hz), np.exp(peak / 2)
     tuning = amplitudes @ np.exp(2j * np.pi * pitches) / (amplitudes.sum() + TINY)
     classes = np.rint(pitches - np.angle(tuning) / (2 * np.pi)).astype(np.intp) % 12
     return np.bincount(frames * 12 + classes, amplitudes, len(power) * 12).reshape(-1, 12).astype(float), tuning
@@ -62,6 +64,7 @@ def _matches(chroma: NDArray[np.float64], templates: NDArray[np.float64]) -> NDA
 
 
 def extract(excerpt: Excerpt, options: object = None) -> Floats:
+    """Return the tuning, the fit of each mode, and statistics of scale degrees, intervals, chords and their change."""
     require_seconds(excerpt, 1)
     frames, tuning = _chroma(excerpt)
     chroma = unit(averaged(frames, STEP_FRAMES))

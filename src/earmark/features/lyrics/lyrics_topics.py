@@ -34,6 +34,7 @@ class FitOptions(BaseOptions):
 
 
 def extract(lyrics: str, options: object = None) -> dict[str, float]:
+    """Return the counts of the words that the topics are fitted on."""
     counts = {word: float(count) for word, count in count_words(lyrics).items() if len(word) <= LONGEST_WORD}
     if not counts:
         raise Missing("no words in the lyrics")
@@ -48,6 +49,7 @@ class Fitted:
         self.seed = seed
 
     def fit(self, values: Sequence[Counts]) -> Self:
+        """Learn the vocabulary, its IDF and the topics from the training songs' word counts."""
         from scipy.sparse import csr_matrix
         from sklearn.decomposition import NMF
         from sklearn.exceptions import ConvergenceWarning
@@ -93,6 +95,7 @@ class Fitted:
         return columns, weights / np.linalg.norm(weights)
 
     def transform(self, values: Sequence[Counts]) -> Floats:
+        """Return (songs, topics): each topic's relevance."""
         topics = self.topics.astype(np.float64)
         overlap = np.full((len(values), topics.shape[1]), np.nan)
         for row, counts in enumerate(values):
@@ -108,13 +111,16 @@ class Fitted:
         return relevance
 
     def get_feature_names_out(self) -> list[str]:
+        """Return a column name for each topic."""
         # Numbers, not each topic's top words: column names reach the report, and lyrics must not.
         return [f"topic{number:02}" for number in range(1, self.topics.shape[1] + 1)]
 
     def arrays(self) -> Arrays:
+        """Return the fitted state, for the model file."""
         return {"words": np.array(list(self.words)), "idf": self.idf, "topics": self.topics}
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Take the state that `arrays` gave."""
         self.words = {word: column for column, word in enumerate(arrays["words"].tolist())}
         self.idf = arrays["idf"]
         self.topics = arrays["topics"]

@@ -41,6 +41,7 @@ class Fitted:
         self.seed = seed
 
     def fit(self, values: Sequence[Mapping[str, float]]) -> Self:
+        """Learn the inverse document frequencies from the training songs."""
         sample = np.sort(np.random.default_rng(self.seed).permutation(len(values))[:MAX_SONGS])
         songs = np.zeros(BUCKETS, dtype=np.int32)
         for row in sample.tolist():
@@ -51,6 +52,7 @@ class Fitted:
         return self
 
     def transform(self, values: Sequence[Mapping[str, float]]) -> Floats:
+        """Return (songs, `DIMENSIONS`): a random projection of each song's TF-IDF weights."""
         vectors = np.full((len(values), DIMENSIONS), np.nan, dtype=np.float32)
         for row, words in enumerate(values):
             rarities = self.idf[_buckets(words)].tolist()
@@ -59,11 +61,14 @@ class Fitted:
         return vectors
 
     def get_feature_names_out(self) -> list[str]:
+        """Return a column name for each dimension."""
         return [f"projection{index}" for index in range(DIMENSIONS)]
 
     def arrays(self) -> Arrays:
+        """Return the fitted state, for the model file."""
         return {"idf": self.idf}
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Take the state that `arrays` gave."""
         self.idf = arrays["idf"]
         return self

@@ -43,6 +43,7 @@ class Fitted:
         self.tags: list[str] = []
 
     def fit(self, values: Sequence[Mapping[str, float]]) -> Self:
+        """Choose the tags from those of the training songs."""
         songs = Counter(tag for tags in values for tag, relevance in tags.items() if relevance)
         if not songs:
             raise Missing("no training song has social tags")
@@ -50,6 +51,7 @@ class Fitted:
         return self
 
     def transform(self, values: Sequence[Mapping[str, float]]) -> Floats:
+        """Return (songs, chosen tags): each tag's relevance."""
         relevance = np.full((len(values), len(self.tags)), np.nan, np.float32)
         for row, tags in enumerate(values):
             if tags:
@@ -57,12 +59,15 @@ class Fitted:
         return relevance
 
     def get_feature_names_out(self) -> list[str]:
+        """Return a column name for each chosen tag."""
         # The prefix keeps a tag called "id" apart from the id column.
         return [f"tag_{tag}" for tag in self.tags]
 
     def arrays(self) -> Arrays:
+        """Return the fitted state, for the model file."""
         return {"tags": np.array(self.tags)}
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Take the state that `arrays` gave."""
         self.tags = arrays["tags"].tolist()
         return self

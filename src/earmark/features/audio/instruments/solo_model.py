@@ -34,6 +34,7 @@ class Model(NamedTuple):
         return (0.5 + 0.5 * np.tanh(0.5 * log_odds)).astype(np.float32)
 
     def save(self, path: Path) -> None:
+        """Write the parameters as an .npz file."""
         with atomic(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, **self._asdict())
 

@@ -56,6 +56,7 @@ class Fitted:
         self.seed = seed
 
     def fit(self, values: Sequence[Floats]) -> Self:
+        """Fit the HMM to the training songs' (frames, coefficients)."""
         random = np.random.default_rng(self.seed)
         sequences = []
         for index in np.sort(random.permutation(len(values))[: self.options.max_songs]).tolist():
@@ -77,6 +78,7 @@ class Fitted:
         return shares
 
     def get_feature_names_out(self) -> list[str]:
+        """Return a column name for each state."""
         return [f"state{state}_share" for state in range(self.options.states)]
 
     @property
@@ -85,8 +87,10 @@ class Fitted:
         return self.parameters.to_hmmlearn()
 
     def arrays(self) -> Arrays:
+        """Return the fitted state, for the model file."""
         return self.parameters._asdict()
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Take the state that `arrays` gave."""
         self.parameters = hmm.Parameters(*(arrays[name] for name in hmm.Parameters._fields))
         return self

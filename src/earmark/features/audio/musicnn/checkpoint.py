@@ -82,6 +82,7 @@ class Layer(NamedTuple):
 
     @classmethod
     def read(cls, tensors: Tensors, name: str, norm: int) -> "Layer":
+        """Read the layer `name` and the batch normalisation numbered `norm`, keeping the live filters."""
         kernel, bias = tensors[f"{name}/kernel"], tensors[f"{name}/bias"]
         scale, shift = batch_norm(tensors, norm)
         live = abs(kernel).reshape(-1, len(bias)).sum(axis=0) > DEAD

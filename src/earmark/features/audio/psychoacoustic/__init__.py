@@ -35,6 +35,7 @@ class Options(BaseOptions):
 
 
 def extract(excerpt: Excerpt, options: Options) -> Floats:
+    """Return the mean and variance of each descriptor over the frames that are not silent."""
     framed = spectrum.frames(excerpt.mono(spectrum.RATE), round(options.hop_seconds * spectrum.RATE))
     blocks = (framed[start : start + FRAMES_AT_ONCE] for start in range(0, len(framed), FRAMES_AT_ONCE))
     described = np.concatenate([describe(block, full_scale_db=options.full_scale_db) for block in blocks])

@@ -5,10 +5,10 @@ The tables are those of ANSI S3.4-2007 (ISO 532-2), for a frontal free field and
 
 from functools import cache
 
-import numba
 import numpy as np
 
 from earmark._util.types import Floats
+from earmark.features.audio.psychoacoustic.jit import jit
 from earmark.features.audio.psychoacoustic.scales import Reals, bark, erb_number_to_hz, erb_width
 from earmark.features.audio.psychoacoustic.spectrum import COMPONENT_HZ
 
@@ -124,7 +124,7 @@ def _compression() -> Floats:
     return np.array([10 ** (threshold_db / 10), 10 ** (gain_db / 10), exponent, offset], np.float32)
 
 
-@numba.njit(cache=True)
+@jit
 def _spread(intensities: Floats, level_steps: Floats, filters: Floats, pattern: Floats) -> None:
     """Add each component to `pattern` through the filters of its level, which is a fractional index into them."""
     for frame in range(intensities.shape[0]):

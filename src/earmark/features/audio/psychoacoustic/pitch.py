@@ -1,9 +1,9 @@
 """The pitches heard in a set of partials (Terhardt, Stoll and Seewann 1982), and their summary (Parncutt 1989)."""
 
-import numba
 import numpy as np
 
 from earmark._util.types import Floats
+from earmark.features.audio.psychoacoustic.jit import jit
 from earmark.features.audio.psychoacoustic.scales import bark, threshold_db
 from earmark.features.audio.psychoacoustic.spectrum import Partials
 
@@ -58,7 +58,7 @@ def _amplitude(level_db: Floats) -> Floats:
     return np.exp(np.maximum(level_db, -200) * np.float32(np.log(10) / 20))
 
 
-@numba.njit(cache=True)
+@jit
 def _choose_pitches(hz: Floats, spectral: Floats, pitches: Floats) -> None:
     """Fill `pitches` (3, frames, 20), strongest first, from each partial and each of its subharmonics."""
     heard = np.empty((2, hz.shape[1]))

@@ -12,6 +12,7 @@ def erb_width(hz: Reals) -> Reals:
 
 
 def erb_number_to_hz(number: Reals) -> Reals:
+    """Return the frequency that lies so many auditory bandwidths above 0 Hz (Glasberg and Moore 1990)."""
     return (10 ** (number / 21.366) - 1) / 0.004368
 
 

@@ -5,7 +5,6 @@ An intensity is relative to 0 dB SPL, so that ten times its logarithm is a level
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from scipy import fft
 
 from earmark._util.types import Floats
 from earmark.audio import spectra
+from earmark.features.audio.psychoacoustic.jit import jit
 from earmark.features.audio.psychoacoustic.scales import threshold_db
 
 RATE = 44100
@@ -71,7 +71,7 @@ def peaks(spectrum: Floats) -> tuple[Partials, Partials]:
     return Partials(COMPONENT_HZ[None], pooled), Partials(bins[:, :most] * (RATE / FRAME), tonal[:, :most])
 
 
-@numba.njit(cache=True)
+@jit
 def _gather_peaks(
     spectrum: Floats, component_of_bin: NDArray[np.intp], floors: Floats, pooled: Floats, bins: Floats, tonal: Floats
 ) -> int:

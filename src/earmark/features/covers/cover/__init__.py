@@ -32,6 +32,7 @@ COLUMNS = [f"{part}_{name}" for part, names in _PARTS.items() for name in names]
 
 
 def extract(image: bytes, options: BaseOptions) -> Floats:
+    """Return the descriptors of an image file's bytes, or raise `Missing` if they are no picture."""
     cv2.setNumThreads(1)
     rgb = read_picture(image)
     grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)

@@ -1,14 +1,10 @@
 """Words rated for valence, arousal and dominance, found by their spelling or else by their Lancaster stem."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
-from importlib import import_module
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from statistics import fmean
-from types import ModuleType
 
 from earmark.features._words import fold
 from earmark.features.lyrics.lyrics_emotions.norms import read_norms
@@ -28,7 +24,9 @@ class Lexicon:
 
     @cached_property
     def _stem(self) -> Callable[[str], str]:
-        return lru_cache(maxsize=100_000)(_import_lancaster().LancasterStemmer().stem)
+        from nltk.stem.lancaster import LancasterStemmer  # takes most of a second
+
+        return lru_cache(maxsize=100_000)(LancasterStemmer().stem)
 
     @cached_property
     def _stems(self) -> dict[str, Rating]:
@@ -39,21 +37,6 @@ class Lexicon:
 def read_lexicon(path: Path) -> Lexicon:
     """Read a table of norms, once in each process. Raises `UserError` for a bad table."""
     return Lexicon(read_norms(path))
-
-
-def _import_lancaster() -> ModuleType:
-    """Import NLTK's stemmer alone. NLTK's `__init__` files load SciPy and scikit-learn, which takes seconds."""
-    if "nltk" in sys.modules:
-        return import_module("nltk.stem.lancaster")
-    try:
-        for package in ("nltk", "nltk.stem"):
-            if spec := find_spec(package):
-                sys.modules[package] = module_from_spec(spec)  # has its search path, but is not run
-        return import_module("nltk.stem.lancaster")
-    finally:
-        # A user's own feature may import the whole of NLTK later.
-        for name in [name for name in sys.modules if name.partition(".")[0] == "nltk"]:
-            del sys.modules[name]
 
 
 def _means(entries: Iterable[tuple[str, Rating]]) -> dict[str, Rating]:
