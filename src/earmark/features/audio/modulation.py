@@ -29,5 +29,5 @@ def extract(excerpt: Excerpt, options: object = None) -> Floats:
     ripples = fft.dct((levels - levels.mean(axis=0)).reshape(len(levels), -1, BANDS), norm="ortho")
     length = fft.next_fast_len(max(len(levels), 512), real=True)
     power = spectra.power(fft.rfft(ripples, length, axis=0)) / len(levels)
-    by_scale = np.add.reduceat(power, SCALES, axis=2).transpose(1, 0, 2)
-    return joined(np.log(triangles(fft.rfftfreq(length, 512 / RATE), RATES_HZ).T @ by_scale + 1e-3))
+    by_rate = np.tensordot(triangles(fft.rfftfreq(length, 512 / RATE), RATES_HZ), power, (0, 0))
+    return joined(np.log(np.add.reduceat(by_rate, SCALES, axis=2).transpose(1, 0, 2) + 1e-3))

@@ -47,11 +47,15 @@ def _chroma(excerpt: Excerpt) -> tuple[NDArray[np.float64], complex]:
     power = excerpt.power(2048, 512)[:, lowest - 1 : highest + 1]
     inner = power[:, 1:-1]
     floor = inner.max(axis=1, keepdims=True) * 1e-3 + TINY
-    frames, bins = np.nonzero((inner > power[:, :-2]) & (inner >= power[:, 2:]) & (inner > floor))
-    before, peak, after = (np.log(power[frames, bins + side] + TINY) for side in range(3))
+    peaks = (inner > power[:, :-2]) & (inner >= power[:, 2:]) & (inner > floor)
+    frames, bins = np.divmod(np.flatnonzero(peaks), peaks.shape[1])
+    cells, indices = power.ravel(), frames * power.shape[1] + bins
+    before, peak, after = (np.log(cells.take(indices + side) + TINY) for side in range(3))
     hz = (lowest + bins + (after - before) / (2 * (2 * peak - before - after) + 1e-6)) * (RATE / 2048)
     pitches, amplitudes = hz_to_midi(hz), np.exp(peak / 2)
-    tuning = amplitudes @ np.exp(2j * np.pi * pitches) / (amplitudes.sum() + TINY)
+    angles = (2 * np.pi * (pitches - np.rint(pitches))).astype(np.float32)
+    sums = [np.sum(amplitudes * part(angles), dtype=np.float64) for part in (np.cos, np.sin)]
+    tuning = complex(*sums) / float(amplitudes.sum() + TINY)
     classes = np.rint(pitches - np.angle(tuning) / (2 * np.pi)).astype(np.intp) % 12
     return np.bincount(frames * 12 + classes, amplitudes, len(power) * 12).reshape(-1, 12).astype(float), tuning
 
