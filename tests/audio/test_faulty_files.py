@@ -89,6 +89,9 @@ WRITERS = {
     "mp3 without Xing": ("mp3", drop_xing_frame),
     "m4a with its index first": ("aac", lambda path: remux(path, ".m4a", movflags="faststart")),
     "bare AAC": ("aac", lambda path: remux(path, ".aac")),
+    "CAF": ("wav", lambda path: remux(path, ".caf")),
+    "Wave64": ("wav", lambda path: remux(path, ".w64")),
+    "ASF": ("mp3", lambda path: remux(path, ".wma")),
     "Matroska": ("opus", lambda path: remux(path, ".mka")),
 }
 

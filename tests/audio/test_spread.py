@@ -11,7 +11,8 @@ from earmark.audio import blocks
 from earmark.audio.decode import audio_key, decode
 from earmark.audio.excerpt import Excerpt
 from earmark.errors import Missing
-from earmark.features.audio import rhythm
+from earmark.experiment.duplicates import near_copies
+from earmark.features.audio import recording, rhythm
 
 SECONDS = 100
 CENTRES = [10, 30, 50, 70, 90]
@@ -117,6 +118,16 @@ def test_windows_reach_every_link_of_a_chain(tmp_path):
     second = encode(tmp_path, "opus", clock(60, 16000, start=40).repeat(2, axis=0), 16000).read_bytes()
     (tmp_path / "chain.ogg").write_bytes(first + second)
     assert times_heard(decode(tmp_path / "chain.ogg", "spread")) == pytest.approx(CENTRES, abs=0.2)
+
+
+def test_copies_in_other_formats_are_found(tmp_path):
+    random = np.random.default_rng(0)
+    noise = np.convolve(random.normal(0, 0.05, SECONDS * RATE), np.ones(3), "same")[None]
+    songs = [noise * np.repeat(random.uniform(0.1, 1, 4 * SECONDS), RATE // 4) for _ in range(2)]
+    paths = [encode(tmp_path, kind, songs[0]) for kind in ("flac", "aac", "vorbis")]
+    paths.append(encode(tmp_path, "flac", songs[1], name="other"))
+    recordings = np.array([recording.extract(decode(path, "spread"), None) for path in paths])
+    assert set(near_copies(recordings).ravel()) == {0, 1, 2}
 
 
 def test_joins_are_not_onsets(tmp_path):

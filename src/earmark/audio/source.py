@@ -14,6 +14,10 @@ from earmark.audio import ogg
 from earmark.errors import Failed, Missing
 
 
+class _NotAudio(Missing):
+    """FFmpeg finds no audio in a file, or in one link of it."""
+
+
 class AudioFile:
     """An open file. FFmpeg reads it through here, since its demuxers hide the errors of their own reads."""
 
@@ -41,18 +45,18 @@ class AudioFile:
         first, *others = ogg.link_ranges(self.read_at, self.size)
         yield self._open(first)
         for link in others:
-            with suppress(Missing):
+            with suppress(_NotAudio):
                 yield self._open(link)
 
     def _open(self, link: range) -> av.AudioStream:
         try:
             container = av.open(_Part(self, link), "r", container_options=OPEN_OPTIONS, **LENIENT_TAGS)
         except (av.FFmpegError, ValueError):
-            raise Missing("not an audio file, or damaged") from None
+            raise _NotAudio("not an audio file, or damaged") from None
         self.containers.enter_context(container)
         streams = [stream for stream in container.streams.audio if stream.codec_context is not None]
         if not streams:
-            raise Missing("no audio stream that can be decoded")
+            raise _NotAudio("no audio stream that can be decoded")
         streams[0].codec_context.thread_count = 1
         return streams[0]
 

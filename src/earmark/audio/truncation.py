@@ -1,6 +1,7 @@
 """Telling a file that was cut off from a whole short one."""
 
-from typing import cast
+import re
+from typing import Literal, cast
 
 from av.container import InputContainer
 
@@ -10,8 +11,16 @@ from earmark.audio.source import AudioFile
 
 # Headers count the encoder's delay and padding, or are rounded.
 SLACK_SECONDS = 1
-# A program that writes WAV to a pipe cannot know the size, and puts about 2 or 4 GB.
-UNKNOWN_WAV_BYTES = 0x7FFF_0000
+# Where FFmpeg replaces the stated length by that of what is left: how to find the size in bytes, and its byte order.
+STATED_SIZES: dict[str, tuple[bytes, Literal["little", "big"]]] = {
+    "wav": (rb"\ARIFF(.{4})", "little"),
+    "w64": (rb"\Ariff.{12}(.{8})", "little"),
+    "asf": (rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11.{32}(.{8})", "little"),  # in the File Properties Object
+    "caf": (rb"data(\x00{4}.{4})", "big"),
+}
+HEADER_BYTES = 2**20
+# A program that writes to a pipe cannot know the size, and puts about 2 GB or more.
+UNKNOWN_BYTES = 0x7FFF_0000
 MP3_LENGTH_HEADERS = (b"Xing", b"Info", b"VBRI")
 LONGEST_MP3_FRAME = 1441
 # By the index in a frame's header (ISO/IEC 11172-3 and 13818-3, layer III).
@@ -28,9 +37,11 @@ def is_cut_off(audio: AudioFile, seconds: float) -> bool:
     container, codec = cast(InputContainer, stream.container), stream.codec_context
     if container.format.name == "ogg":
         return not ogg.is_closed(audio.read_at, audio.size)
-    if container.format.name == "wav":
-        stated_bytes = int.from_bytes(audio.read_at(4, 4), "little")
-        return audio.size * (1 + SLACK_SECONDS / seconds) < stated_bytes < UNKNOWN_WAV_BYTES
+    if container.format.name in STATED_SIZES:
+        pattern, byte_order = STATED_SIZES[container.format.name]
+        found = re.search(pattern, audio.read_at(0, HEADER_BYTES), re.DOTALL)
+        stated_bytes = int.from_bytes(found[1], byte_order) if found else 0
+        return audio.size * (1 + SLACK_SECONDS / seconds) < stated_bytes < UNKNOWN_BYTES
     if container.format.name in ("mp3", "aac"):
         packets = list(demux(stream))
         last, start = bytes(packets[-1]), packets[0].pos or 0
