@@ -1,9 +1,22 @@
 """What a user can set, and its validation."""
 
+import os
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from earmark.options import BaseOptions
 from earmark.service_settings import Services
@@ -26,25 +39,56 @@ Alias = Annotated[str, BeforeValidator(_as_cell)]
 UserPath = Annotated[Path, BeforeValidator(str), AfterValidator(lambda path: path.expanduser().absolute())]
 
 
+def _as_paths(value: Any) -> Any:
+    """One existing file may have a comma in its name, as playlists do."""
+    is_one = isinstance(value, Path) or (isinstance(value, str) and os.path.lexists(os.path.expanduser(value)))  # noqa: PTH111
+    return [value] if is_one else _as_list(value)
+
+
+class SplitTables(BaseOptions):
+    """A songs table for each part of a fixed split."""
+
+    train: UserPath = Field(description="The songs to fit on.")
+    validation: UserPath | None = Field(None, description="The songs to choose options and thresholds on.")
+    test: UserPath = Field(description="The songs to score.")
+
+    def paths(self) -> dict[str, Path]:
+        """Return the tables that are given, by their part."""
+        return {part: path for part, path in self if path}
+
+
+Songs = Annotated[
+    Annotated[UserPath, Tag("path")] | Annotated[SplitTables, Tag("split")],
+    Discriminator(lambda value: "split" if isinstance(value, Mapping | SplitTables) else "path"),
+]
+Paths = Annotated[list[UserPath], BeforeValidator(_as_paths)]
+
+
 class Settings(BaseOptions):
     """The keys of `config.yaml`. Relative paths start at the working folder."""
 
-    songs: UserPath | None = Field(None, description="A table, a folder of music or a CAL500 folder.")
+    songs: Songs | None = Field(None, description="A table, a table for each part, a folder of music or of CAL500.")
+    audio_folder: UserPath | None = Field(None, description="Where a table's paths start, if not at the table.")
+    subset: Literal["small", "medium", "large", "full"] | None = Field(None, description="Which subset of FMA.")
     tags: Names | None = Field(None, description="Label columns or embedded fields with any number of values.")
     classes: Names = Field([], description="Label columns or embedded fields with one value per song.")
+    playlists: Paths = Field([], description="Playlists, or folders of them; each teaches a tag of its name.")
     only_tags: Names | None = Field(None, description="Learn these tags and no others.")
     aliases: dict[str, Alias] = Field({}, description="Label values to read as another tag, or as no label.")
     empty_means: Literal["unknown", "negative"] = Field("unknown", description="What an empty label cell says.")
     min_songs: int = Field(10, ge=1, description="Rarer tags are left out.")
+    drop_untagged: bool = Field(False, description="Neither train on nor score a song with none of the learned tags.")
+    fixed_split: bool = Field(True, description="Use the train, validation and test parts of a corpus that has them.")
     folds: int = Field(10, ge=2, description="Number of folds; a `fold` column overrides it.")
     group_by: str = Field("artist", description="Songs that share this value stay in one fold; or `none`.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the folds and every fit.")
-    excerpt: Annotated[tuple[float, float], BeforeValidator(_as_list)] = Field(
-        (30.0, 60.0), description="Start and end of the part to analyse, in seconds."
+    excerpt: tuple[float, float] | Literal["spread"] = Field(
+        (30.0, 60.0), description="Start and end of the part to analyse in seconds, or windows across the whole song."
     )
     systems: Names | None = Field(None, description="Systems to run; all that have data by default.")
-    tables: dict[str, UserPath] = Field({}, description="Your own feature tables, by name.")
-    feature_files: Annotated[list[UserPath], BeforeValidator(_as_list)] = Field([], description="Your own features.")
+    tables: dict[str, UserPath] = Field({}, description="Your own feature tables or embeddings, by name.")
+    scores: dict[str, UserPath] = Field({}, description="Other systems' tables of id, category, tag, score, by name.")
+    feature_files: Paths = Field([], description="Your own features.")
     social_tags: UserPath | None = Field(None, description="A table of id, tag, relevance.")
     lexicon: UserPath | None = Field(None, description="A valence, arousal and dominance table.")
     musicnn_weights: UserPath | None = Field(None, description="A folder that holds the musicnn checkpoints.")
@@ -64,13 +108,16 @@ class Settings(BaseOptions):
         """A key with nothing after it keeps its default."""
         return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
 
-    @field_validator("excerpt")
+    @field_validator("excerpt", mode="wrap")
     @classmethod
-    def _check_excerpt(cls, excerpt: tuple[float, float]) -> tuple[float, float]:
-        start, end = excerpt
-        if not (start >= 0 and 1 <= end - start <= 600):
-            raise ValueError("give a start and an end in seconds, 1 to 600 s apart, such as [30, 60]")
-        return excerpt
+    def _check_excerpt(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        if str(value).strip().casefold() == "spread":
+            return "spread"
+        with suppress(ValidationError):
+            start, end = validate(_as_list(value))
+            if start >= 0 and 1 <= end - start <= 600:
+                return start, end
+        raise ValueError("give a start and an end in seconds, 1 to 600 s apart, such as [30, 60]; or `spread`")
 
     @field_validator("group_by", mode="before")
     @classmethod

@@ -20,7 +20,7 @@ def read(songs, embedded=None, answers=(), **settings):
     def tags(paths):
         return [Embedded((embedded or {}).get(Path(path).name, {})) for path in paths]
 
-    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags)
+    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags, answers=answers)
 
 
 def table(text, embedded=None, **settings):

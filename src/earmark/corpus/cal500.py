@@ -19,6 +19,7 @@ _NAME = re.compile(r"(chi-lites|go-gos|sir_mix-a-lot|[^-]*)-(.*)")
 
 
 def is_cal500(listing: Listing) -> bool:
+    """Return whether a folder holds CAL500's label files."""
     return any(listing.match(name) for name in (FILES[0], FILES[2]))
 
 

@@ -7,12 +7,21 @@ from pathlib import Path
 from typing import TextIO
 
 from earmark._util.files import atomic
+from earmark._util.text import NO_NUMBER, folded
 
 # Marks that already precede a formula's first character count too. That makes the escape reversible, and leaves
 # an ordinary apostrophe, as in 'Til Tuesday, alone in both directions.
 _FORMULA = re.compile(r"'*[=+\-@ \t\r\n]")
 _UNPRINTABLE = re.compile(r"[\udc80-\udcff]|\\(?=x(?:[89a-f][0-9a-f]|5c))")
 _BYTE = re.compile(r"\\x([89a-f][0-9a-f]|5c)")
+_YES = re.compile(r"1([.,]0+)?(e\+?0+)?|true|yes|y|x")
+_NO = re.compile(r"0([.,]0+)?(e\+?0+)?|false|no|n")
+
+
+def flag_value(cell: str) -> int | None:
+    """Return what a cell of a 0/1 column says: 1, 0, or -1 if it is empty. Return None for any other text."""
+    text = folded(cell)
+    return -1 if text in NO_NUMBER else 1 if _YES.fullmatch(text) else 0 if _NO.fullmatch(text) else None
 
 
 def escape(text: str) -> str:
@@ -35,6 +44,8 @@ def path_text(path: object) -> str:
 
 def text_path(text: str) -> str:
     """Undo `path_text`."""
+    if "\\" not in text:
+        return text
     return _BYTE.sub(lambda match: bytes.fromhex(match[1]).decode("utf-8", "surrogateescape"), text)
 
 

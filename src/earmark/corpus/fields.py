@@ -19,6 +19,10 @@ from earmark.metadata.embedded import Embedded
 FLAGS_CATEGORY = "tags"
 
 
+class UnknownField(UserError):
+    """A setting names what is neither a column nor an embedded field."""
+
+
 @dataclass
 class Fields:
     """All that is known about the songs at `source`, with a note for each choice made in reading it."""
@@ -78,7 +82,7 @@ class Fields:
             cause = f"{song.id!r} has several values of {category.name!r} ({'; '.join(values)})"
             if self.table and not self._is_embedded(category.name):
                 advice = f"{cause}, but a class has one. List it under `tags` instead"
-                raise self.table.table.error(advice, self.table.row_of(several[0]))
+                raise self.table.song_error(advice, several[0])
             self.notes.append(f"{cause}; songs like it, {several.size} in all, are left out of that class.")
         members = [songs[~np.isin(songs, several)] if several.size else songs for songs in category.members]
         return replace(category, members=members, known=category.tags_per_song() > 0, is_class=True)
@@ -94,7 +98,7 @@ class Fields:
             message += ' To learn all the 0/1 columns, set `tags: "*"`.'
         elif not self.table and any(self._folders()):
             message += " To learn the names of the folders, set `classes: folder`."
-        return UserError(message)
+        return UnknownField(message)
 
     def _label_values(self, name: str) -> list[list[str]]:
         values = self.values(name)

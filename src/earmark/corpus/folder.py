@@ -1,13 +1,12 @@
 """The songs in a folder of music, and the lyrics and covers that lie beside them."""
 
 # Paths are strings here: pathlib would take most of the time on a library of 100,000 songs.
-# ruff: noqa: PTH110, PTH116, PTH118, PTH120, PTH122
+# ruff: noqa: PTH110, PTH112, PTH116, PTH118, PTH120, PTH122
 
 import os
 import re
 from collections import deque
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +31,7 @@ _COVER_NAMES = [stem + suffix for stem in ("cover", "folder", "front") for suffi
 
 
 def is_audio(name: str) -> bool:
+    """Return whether a file is named as audio."""
     return _AUDIO.search(name) is not None
 
 
@@ -51,28 +51,28 @@ def find_audio(folder: str | Path, *, listings: Listings | None = None, skip: Co
     # A link to a folder above the library is a loop too, and would bring in everything beside the library.
     seen = {os.path.realpath(path) for path in (*skip, *root.parents)} - {str(root)}
     found = []
-    waiting = deque([os.fspath(folder)])
+    waiting = deque([(os.fspath(folder), str(root))])  # each with its real path
     while waiting:
-        current = waiting.popleft()
-        if (real := os.path.realpath(current)) in seen:
+        current, real = waiting.popleft()
+        if real in seen:
             continue
         seen.add(real)
         for name, entry in listings[current].entries.items():
             if _HIDDEN.match(name):
                 continue
-            if _is_folder(entry):
-                (waiting.append if entry.is_symlink() else waiting.appendleft)(entry.path)
-            elif is_audio(name) and (entry.is_symlink() or entry.is_file()):  # A broken link is a song to report.
+            if entry.is_symlink():
+                # A broken link is a song to report or, without such a name, an absent drive: its listing will say so.
+                if os.path.isdir(entry.path) or not (
+                    is_audio(name) or is_side_file(name) or os.path.exists(entry.path)
+                ):
+                    waiting.append((entry.path, os.path.realpath(entry.path)))
+                elif is_audio(name):
+                    found.append(entry.path)
+            elif entry.is_dir():
+                waiting.appendleft((entry.path, os.path.join(real, name)))
+            elif _AUDIO.search(name) and entry.is_file():
                 found.append(entry.path)
-            elif entry.is_symlink() and not os.path.exists(entry.path) and not is_side_file(name):
-                waiting.append(entry.path)  # A linked drive that is absent: its listing will say so.
     return sorted(found)
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    with suppress(OSError):  # A link to itself.
-        return entry.is_dir()
-    return False
 
 
 def complete(song: Song, embedded: Embedded, listing: Listing) -> Song:

@@ -46,8 +46,9 @@ def song_groups(fields: Fields, labels: Labels, group_by: str) -> list[str]:
     if group_by == "none":
         return [""] * len(fields.songs)
     groups = _keys(fields, group_by)
+    is_seen = np.array([song.split != "test" for song in fields.songs])
     for name, columns in labels.categories.items():
-        members = [np.flatnonzero(labels.truth[:, column] == 1).tolist() for column in columns]
+        members = [np.flatnonzero((labels.truth[:, column] == 1) & is_seen).tolist() for column in columns]
         # `classes: folder` over a folder per artist is artist identification under another name.
         same = name in labels.classes and all(
             groups[songs[0]] and len({groups[song] for song in songs}) == 1 for songs in members
@@ -57,7 +58,7 @@ def song_groups(fields: Fields, labels: Labels, group_by: str) -> list[str]:
     if not any(groups):
         fields.notes.append(
             f"No song has a value for {group_by!r}, so `group_by` grouped nothing: songs by one artist may be in "
-            "both the training and the test set, and scores may be optimistic."
+            "both the training and the test set unnoticed, and scores may be optimistic."
         )
     return groups
 

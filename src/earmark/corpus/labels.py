@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from earmark._util.text import folded, spelling_key, tidy
 from earmark.corpus.songs import UNKNOWN, Labels, Skipped, Tag
 from earmark.errors import UserError, nearest
+from earmark.settings import Settings
+
+NOT_SHARED = "not in the test table"
+MIN_EXAMPLES = 3  # the songs that a tag needs if it was taught by a playlist or by answers
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,9 @@ class Category:
     members: list[NDArray[np.intp]]
     known: NDArray[np.bool_]
     is_class: bool = False
+    positive_only: bool = False
+    # Single cells that a user decided, by tag and then song. They override `members` and `known`.
+    taught: dict[str, dict[int, bool]] = field(default_factory=dict)
 
     def tags_per_song(self) -> NDArray[np.intp]:
         """Return how many of the tags each song has."""
@@ -53,60 +60,103 @@ def from_flags(name: str, tags: list[str], flags: NDArray[np.int8]) -> Category:
 
 
 def choose_tags(
-    categories: list[Category], *, min_songs: int, empty_means: str, only_tags: list[str] | None, source: str
+    categories: list[Category], settings: Settings, splits: NDArray[np.str_], *, is_cross_corpus: bool = False
 ) -> tuple[Labels, list[Skipped]]:
-    """Return the tags with enough songs on both sides, and a reason for each of the others."""
-    wanted = None if only_tags is None else _named_tags(categories, only_tags)
+    """Return the tags with enough songs on both sides, which may be none, and a reason for each of the others.
+
+    `splits` holds each song's part of a fixed split, if there is one; only the training songs then count.
+    Across two corpora, a tag must also be in the vocabulary of the test songs, if these have labels.
+    """
+    wanted = None if settings.only_tags is None else _named_tags(categories, settings.only_tags)
+    counted, test = (splits == "train") | (splits == "").all(), splits == "test"
+    must_share = is_cross_corpus and any(category.known[test].any() for category in categories)
     tags: list[Tag] = []
-    blocks = []
+    blocks = [np.empty((len(splits), 0), dtype=np.int8)]
     skipped = []
     for category in categories:
-        known = category.tags_per_song() == 1 if category.is_class else category.known | (empty_means == "negative")
-        labelled = int(known.sum())
-        candidates = {
-            tag: songs
+        known = _known(category, settings.empty_means)
+        songs_of = {
+            name: songs
             for name, songs in zip(category.tags, category.members, strict=True)
-            if (tag := Tag(category.name, name)) and (wanted is None or tag in wanted)
+            if wanted is None or Tag(category.name, name) in wanted
         }
-        faults = {tag: _fault(len(songs), labelled, min_songs, category.is_class) for tag, songs in candidates.items()}
-        kept = [tag for tag, fault in faults.items() if not fault]
+        faults = _faults(category, songs_of, known, counted, settings.min_songs)
+        if must_share:
+            unshared = (name for name, songs in songs_of.items() if not (faults[name] or test[songs].any()))
+            faults |= dict.fromkeys(unshared, NOT_SHARED)
+        kept = [name for name, fault in faults.items() if not fault]
         if category.is_class and len(kept) == 1:
             faults[kept.pop()] = "no other class has enough songs"
-        skipped += [Skipped(tag.name, "", "tag", f"{tag.category}: {fault}") for tag, fault in faults.items() if fault]
-        block = np.zeros((len(known), len(kept)), dtype=np.int8)
-        for column, tag in enumerate(kept):
-            block[candidates[tag], column] = 1
-        block[~(block.any(axis=1) if category.is_class else known)] = UNKNOWN
-        tags += kept
-        blocks.append(block)
-    if not tags:
-        raise UserError(f"{source}: no tag can be learned. {_advice(categories, min_songs)}")
-    used = {tag.category for tag in tags}
-    classes = tuple(category.name for category in categories if category.is_class and category.name in used)
-    return Labels(tags, np.hstack(blocks), classes), skipped
+        skipped += [Skipped(name, "", "tag", f"{category.name}: {fault}") for name, fault in faults.items() if fault]
+        tags += [Tag(category.name, name) for name in kept]
+        blocks.append(_block(category, {name: songs_of[name] for name in kept}, known))
+    truth = np.hstack(blocks)
+    if settings.drop_untagged:
+        truth[~(truth == 1).any(axis=1)] = UNKNOWN
+    used = [category for category in categories if category.name in {tag.category for tag in tags}]
+    classes = tuple(category.name for category in used if category.is_class)
+    return Labels(tags, truth, classes, tuple(category.name for category in used if category.positive_only)), skipped
+
+
+def _known(category: Category, empty_means: str) -> NDArray[np.bool_]:
+    """Return the songs that lack each tag which they are not said to have."""
+    if category.is_class:
+        return category.tags_per_song() == 1
+    return category.known | (empty_means == "negative" and not category.positive_only)
+
+
+def _block(category: Category, songs_of: dict[str, NDArray[np.intp]], known: NDArray[np.bool_]) -> NDArray[np.int8]:
+    block = np.zeros((len(known), len(songs_of)), dtype=np.int8)
+    for column, songs in enumerate(songs_of.values()):
+        block[songs, column] = 1
+    block[~(block.any(axis=1) if category.is_class else known)] = UNKNOWN
+    for column, name in enumerate(songs_of):
+        cells = category.taught.get(name, {})
+        block[list(cells), column] = list(cells.values())
+    return block
+
+
+def _faults(
+    category: Category,
+    songs_of: dict[str, NDArray[np.intp]],
+    known: NDArray[np.bool_],
+    counted: NDArray[np.bool_],
+    min_songs: int,
+) -> dict[str, str]:
+    """Return why each tag cannot be learned from the `counted` songs, or an empty text if it can."""
+    judged = counted if category.positive_only else counted & known
+    labelled, what = int(judged.sum()), "songs" if counted.all() else "training songs"
+    faults = {}
+    for name, songs in songs_of.items():
+        cells = category.taught.get(name, {})
+        count = int(counted[songs].sum())
+        without = labelled - int(judged[songs].sum())
+        without += sum(not yes and counted[song] and not judged[song] for song, yes in cells.items())
+        needed, limit = min_songs, f"min_songs ({min_songs})"
+        if category.positive_only or (any(cells.values()) and min_songs > MIN_EXAMPLES):
+            needed, limit = MIN_EXAMPLES, f"the {MIN_EXAMPLES} that start a tag"
+        faults[name] = ""
+        if count < needed:
+            faults[name] = f"on {count} of the {what}, fewer than {limit}"
+        elif not without:
+            faults[name] = "on every labelled song"
+        elif without < needed and not (category.is_class or category.positive_only):
+            faults[name] = f"absent from only {without} of the labelled {what}, fewer than {limit}"
+    return faults
 
 
 def unlearned_songs(categories: list[Category], labels: Labels) -> dict[str, list[int]]:
     """Return the songs of each category that have a value of their own, yet are unknown in `labels`."""
     known = {category.name: category.known for category in categories}
     rows = {
-        name: np.flatnonzero(known[name] & (labels.truth[:, columns] == UNKNOWN).all(axis=1)).tolist()
+        name: np.flatnonzero(known[name] & (labels.truth[:, columns] == UNKNOWN).any(axis=1)).tolist()
         for name, columns in labels.categories.items()
     }
     return {name: songs for name, songs in rows.items() if songs}
 
 
-def _fault(count: int, labelled: int, min_songs: int, is_class: bool) -> str:
-    if count < min_songs:
-        return f"on {count} of the songs, fewer than min_songs ({min_songs})"
-    if count == labelled:
-        return "on every labelled song"
-    if labelled - count < min_songs and not is_class:
-        return f"absent from only {labelled - count} of the labelled songs, fewer than min_songs ({min_songs})"
-    return ""
-
-
-def _advice(categories: list[Category], min_songs: int) -> str:
+def why_no_tags(categories: list[Category], skipped: list[Skipped], min_songs: int, *, has_split: bool) -> str:
+    """Return advice for a corpus in which `choose_tags` found nothing to learn."""
     counts = [
         (len(songs), name, category)
         for category in categories
@@ -115,11 +165,15 @@ def _advice(categories: list[Category], min_songs: int) -> str:
     if not counts:
         return f"No song has a value for {' or '.join(repr(category.name) for category in categories) or 'any label'}."
     count, name, category = max(counts, key=lambda entry: entry[0])
+    if category.positive_only or count >= min_songs:
+        reasons = "; ".join(f"{row.id!r} ({row.reason})" for row in skipped[:3])
+        if category.positive_only or category.is_class or category.known.all() or has_split:
+            return f"Left out: {reasons}{'; ...' if skipped[3:] else '.'}"
     advice = (
         f"A tag needs min_songs ({min_songs}) labelled songs with it and as many without; the commonest, {name!r}, "
         f"is on {count} of {category.known.sum()}. Label more songs or lower min_songs."
     )
-    if count >= min_songs and not category.is_class and not category.known.all():
+    if count >= min_songs:
         advice += " If a song with no label has none of the tags, set `empty_means: negative`."
     return advice
 

@@ -1,12 +1,13 @@
 """Files found by name, with each folder listed once."""
 
 # Paths are strings here: pathlib would take most of the time on a library of 100,000 songs.
-# ruff: noqa: PTH111, PTH118
+# ruff: noqa: PTH111, PTH118, PTH122
 
 import os
 import posixpath
 import unicodedata
 from functools import cached_property
+from operator import attrgetter
 
 from earmark._util.text import folded
 from earmark.corpus.cells import path_text, text_path
@@ -20,7 +21,7 @@ class Listing:
         self.fault = ""
         try:
             with os.scandir(folder) as entries:
-                self.entries = {entry.name: entry for entry in sorted(entries, key=lambda entry: entry.name)}
+                self.entries = {entry.name: entry for entry in sorted(entries, key=attrgetter("name"))}
         except (OSError, ValueError) as error:
             self.fault = getattr(error, "strerror", None) or str(error)
 
@@ -58,6 +59,35 @@ class Listings(dict[str, Listing]):
                 return found, True
         return path, False
 
+    def locate_all(
+        self, texts: list[str], base: str, other_suffixes: tuple[str, ...] = ()
+    ) -> tuple[list[str], set[str]]:
+        """Like `locate` for a column. Return a path for each cell, and those among them that do not exist.
+
+        A file that is absent under its own suffix may have one of `other_suffixes`.
+        """
+        paths, absent = [], set()
+        folders: dict[str, tuple[str, Listing]] = {}
+        for text in texts:
+            if not text:
+                paths.append("")
+                continue
+            start, slash, name = text.replace("\\", "/").rpartition("/")
+            written = text[: len(start + slash)]
+            if (known := folders.get(written)) and name in known[1].entries:
+                paths.append(known[0] + name)
+                continue
+            stem = os.path.splitext(text)[0]
+            path, exists = self.locate(text, base)
+            others = () if exists else (self.locate(stem + suffix, base) for suffix in other_suffixes)
+            path, exists = next((other for other in others if other[1]), (path, exists))
+            paths.append(path)
+            if not exists:
+                absent.add(path)
+            elif path.endswith(f"/{name}"):
+                folders[written] = path.removesuffix(name), self[os.path.split(path)[0]]
+        return paths, absent
+
     def _find(self, path: str) -> str | None:
         folder, name = os.path.split(path)
         if not name:
@@ -73,6 +103,7 @@ class Listings(dict[str, Listing]):
 
 
 def absolute(path: str, base: str) -> str:
+    """Return a path that may start at `base` or at `~/` as a normal absolute one."""
     path = os.path.join(base, os.path.expanduser(path) if path.startswith("~/") else path)
     if "/../" in path:  # After a symbolic link, `..` is the parent of its target.
         above, _, below = path.rpartition("/../")
@@ -82,7 +113,8 @@ def absolute(path: str, base: str) -> str:
 
 def path_id(path: str, base: str) -> str:
     """Return the id of a song that has only a path: that path from `base`, with `/`, as composed valid Unicode."""
-    return _composed(path_text(posixpath.normpath(path).removeprefix(base.rstrip("/") + "/")))
+    below = posixpath.normpath(path).removeprefix(base.rstrip("/") + "/")
+    return below if below.isascii() and "\\" not in below else _composed(path_text(below))
 
 
 def cell_id(text: str, base: str) -> str:

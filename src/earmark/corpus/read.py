@@ -1,7 +1,7 @@
 """From the settings to a corpus."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +10,16 @@ import numpy as np
 from earmark._util.text import name_key
 from earmark.corpus import cal500
 from earmark.corpus.cells import path_text
-from earmark.corpus.fields import Fields
+from earmark.corpus.fields import Fields, UnknownField
 from earmark.corpus.folder import complete
 from earmark.corpus.groups import song_groups
-from earmark.corpus.inventory import list_songs
-from earmark.corpus.labels import Category, choose_tags, unlearned_songs
+from earmark.corpus.inventory import Inventory, list_songs
+from earmark.corpus.labels import NOT_SHARED, Category, choose_tags, unlearned_songs, why_no_tags
+from earmark.corpus.playlists import playlist_files
 from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped, Song
+from earmark.corpus.splits import describe_split
+from earmark.corpus.teaching import Answer, teach
 from earmark.errors import UserError, nearest
 from earmark.metadata.embedded import Embedded, read_all_embedded
 from earmark.settings import Settings
@@ -24,11 +27,18 @@ from earmark.settings import Settings
 ReadEmbedded = Callable[[list[str]], list[Embedded]]
 
 
-def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded, *, needs_labels: bool = True) -> Corpus:
+def read_corpus(
+    settings: Settings,
+    embedded: ReadEmbedded = read_all_embedded,
+    *,
+    needs_labels: bool = True,
+    answers: Iterable[Answer] = (),
+) -> Corpus:
     """Read the songs that `settings.songs` names, with their labels.
 
     `embedded` is called once, with every audio file that exists. Songs without labels or without audio are kept.
     Unless it `needs_labels`, a corpus from which nothing can be learned has no tags, and says why in `no_labels`.
+    Each of `answers` is (audio path, category, tag, yes), and decides that one cell; it may start a new tag.
     """
     found = list_songs(settings)
     table, listings = found.table, found.listings
@@ -41,15 +51,16 @@ def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded, 
         for song, own in zip(found.songs, tags, strict=True)
     ]
     fields = Fields(found.source, songs, tags, table, found.notes, settings.aliases)
+    if any(song.split for song in songs):
+        fields.notes.append(describe_split([song.split for song in songs]))
+    left_out: list[Skipped] = []
     try:
-        categories = _categories(settings, fields, found.native)
-        labels, rare = _labels(settings, fields, categories, is_cal500=bool(found.native))
-        unlearned = unlearned_songs(categories, labels)
+        labels, unlearned = _labels(_with_conventions(settings, found), fields, found, answers, left_out)
         groups, no_labels = song_groups(fields, labels, settings.group_by), ""
     except UserError as error:
         if needs_labels:
             raise
-        labels, rare, unlearned = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), [], {}
+        labels, unlearned = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), {}
         groups, no_labels = [""] * len(songs), str(error)
     songs = [replace(song, id=id_, group=group) for song, id_, group in zip(songs, _ids(songs), groups, strict=True)]
     unread = [
@@ -59,29 +70,55 @@ def read_corpus(settings: Settings, embedded: ReadEmbedded = read_all_embedded, 
     ]
     named = (path for song in songs for path in (song.path, song.lyrics, song.cover) if path)
     watched: list[str | Path] = list(dict.fromkeys([*map(str, found.files), *listings, *named]))
-    return Corpus(
-        songs, labels, found.skipped + unread + rare, fields.notes, watched, no_labels=no_labels, unlearned=unlearned
-    )
+    skipped = found.skipped + unread + left_out
+    return Corpus(songs, labels, skipped, fields.notes, watched, no_labels=no_labels, unlearned=unlearned)
+
+
+def _with_conventions(settings: Settings, found: Inventory) -> Settings:
+    """Fill in what the user left unset from a benchmark's conventions."""
+    has_labels = settings.tags is not None or bool(settings.classes)
+    is_given = {
+        "tags": has_labels,
+        "classes": has_labels,
+        "only_tags": settings.only_tags is not None,
+        "empty_means": "empty_means" in settings.model_fields_set,
+    }
+    update = {key: value for key, value in found.defaults.items() if not is_given[key]}
+    if found.native and settings.only_tags:
+        update["only_tags"] = [cal500.tag_name(name) for name in settings.only_tags]
+    return settings.model_copy(update=update)
 
 
 def _labels(
-    settings: Settings, fields: Fields, categories: list[Category], *, is_cal500: bool
-) -> tuple[Labels, list[Skipped]]:
-    labels, rare = choose_tags(
-        categories,
-        min_songs=settings.min_songs,
-        empty_means=settings.empty_means,
-        only_tags=settings.only_tags and [cal500.tag_name(name) if is_cal500 else name for name in settings.only_tags],
-        source=path_text(fields.source),
-    )
+    settings: Settings, fields: Fields, found: Inventory, answers: Iterable[Answer], left_out: list[Skipped]
+) -> tuple[Labels, dict[str, list[int]]]:
+    """Return the labels and `Corpus.unlearned`. Playlist entries and tags that go unused are added to `left_out`."""
+    nothing = UserError("tags and classes are both empty, so there is nothing to learn")
+    try:
+        own = _categories(settings, fields, found.native)
+    except UnknownField as error:
+        if settings.tags or settings.classes:
+            raise
+        own, nothing = [], error  # Playlists and answers need no genres beside them.
+    categories, not_found, notes = teach(own, fields.songs, playlist_files(settings.playlists), answers)
+    fields.notes += notes
+    left_out += not_found
+    if not categories:
+        raise nothing
+    splits = np.array([song.split for song in fields.songs])
+    labels, rare = choose_tags(categories, settings, splits, is_cross_corpus=found.is_cross_corpus)
+    left_out += rare
+    if not labels.tags:
+        advice = why_no_tags(categories, rare, settings.min_songs, has_split=bool((splits != "").any()))
+        raise UserError(" ".join([f"{path_text(fields.source)}: no tag can be learned.", advice, *notes]))
+    if unshared := sum(row.reason.endswith(NOT_SHARED) for row in rare):
+        fields.notes.append(f"The tables share {len(labels.tags)} tags; {unshared} more are {NOT_SHARED}.")
     if fields.table:
-        _check_folds(fields.table, labels)
-    return labels, rare
+        _check_parts(fields.table, own, labels)
+    return labels, unlearned_songs(categories, labels)
 
 
 def _categories(settings: Settings, fields: Fields, native: list[Category] | None) -> list[Category]:
-    if settings.tags == [] and not settings.classes:
-        raise UserError("tags and classes are both empty, so there is nothing to learn")
     if native is None:
         default = [] if settings.classes else ["genre"]
         return fields.categories(default if settings.tags is None else settings.tags, settings.classes)
@@ -95,12 +132,15 @@ def _categories(settings: Settings, fields: Fields, native: list[Category] | Non
     return chosen + fields.categories([], settings.classes)
 
 
-def _check_folds(table: SongTable, labels: Labels) -> None:
-    has_fold = np.array([bool(song.fold) for song in table.songs])
-    lacking = np.flatnonzero(~has_fold & (labels.truth != UNKNOWN).any(axis=1))
-    if has_fold.any() and lacking.size:
-        cause = f"the song has labels but no fold ({lacking.size} such in all). Fill the fold column, or remove it"
-        raise table.table.error(cause, table.row_of(lacking[0]))
+def _check_parts(table: SongTable, own: list[Category], labels: Labels) -> None:
+    """Refuse a table that labels a song but leaves its fold or split empty."""
+    labelled = (labels.truth != UNKNOWN).any(axis=1) & np.any([category.known for category in own], axis=0)
+    for name in ("fold", "split"):
+        has_one = np.array([bool(getattr(song, name)) for song in table.songs])
+        lacking = np.flatnonzero(labelled & ~has_one)
+        if has_one.any() and lacking.size:
+            cause = f"the song has labels but no {name} ({lacking.size} such in all). Fill that column, or remove it"
+            raise table.song_error(cause, lacking[0])
 
 
 def _ids(songs: list[Song]) -> list[str]:

@@ -2,26 +2,27 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
-from pathlib import Path
+from functools import cache, cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.text import NO_NUMBER, folded, split_values, tidy
-from earmark.corpus.cells import path_text
+from earmark._util.text import folded, split_values, tidy
+from earmark.corpus.benchmarks import Layout
+from earmark.corpus.cells import flag_value, path_text
 from earmark.corpus.folder import is_audio
 from earmark.corpus.listing import Listings, cell_id
 from earmark.corpus.songs import UNKNOWN, Skipped, Song
-from earmark.corpus.table import ID_COLUMNS, PATH_COLUMNS, Row, Table, read_table
+from earmark.corpus.table import ID_COLUMNS, PATH_COLUMNS, Table
+from earmark.corpus.table_formats import Row
+from earmark.errors import UserError
 
 MAX_SONGS = 2_000_000
 
-_YES = re.compile(r"1([.,]0+)?(e\+?0+)?|true|yes|y|x")
-_NO = re.compile(r"0([.,]0+)?(e\+?0+)?|false|no|n")
-_DETAILS = ("title", "artist", "album", "lyrics", "cover", "fold")
+_DETAILS = ("title", "artist", "album", "lyrics", "cover", "fold", "split")
 
 
 @dataclass
@@ -38,6 +39,7 @@ class SongTable:
     absent: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    parts: list[tuple[int, Table]] = field(default_factory=list)  # of joined tables, each with its first row
     _flags: dict[int, NDArray[np.int8] | None] = field(default_factory=dict)
 
     def values(self, column: int) -> list[list[str]]:
@@ -55,7 +57,7 @@ class SongTable:
 
     def _read_flags(self, column: int) -> NDArray[np.int8] | None:
         cells = self.cells[:, column].tolist()
-        meanings = {cell: _flag(cell) for cell in set(cells)}
+        meanings = {cell: flag_value(cell) for cell in set(cells)}
         if None in meanings.values() or set(meanings.values()) == {UNKNOWN}:
             return None
         flags = np.full(len(self.songs), UNKNOWN, dtype=np.int8)
@@ -65,11 +67,11 @@ class SongTable:
     def check_not_spoilt_flags(self, column: int) -> None:
         """Refuse a column that is 0/1 but for a few cells. Read as words, it would give the tags `0` and `1`."""
         cells = self.cells[:, column].tolist()
-        meanings = {cell: _flag(cell) for cell in set(cells)}
+        meanings = {cell: flag_value(cell) for cell in set(cells)}
         strays = [row for row, cell in enumerate(cells) if meanings[cell] is None]
         if 0 < len(strays) < sum(meanings[cell] in (0, 1) for cell in cells):
             cause = f"{cells[strays[0]]!r} in the 0/1 column {self.table.header[column]!r}"
-            raise self.table.error(f"{cause}; correct it, or list the column under `classes`", self.numbers[strays[0]])
+            raise self._row_error(f"{cause}; correct it, or list the column under `classes`", strays[0])
 
     @cached_property
     def _owners(self) -> NDArray[np.intp]:
@@ -85,45 +87,60 @@ class SongTable:
         ]
 
     def row_of(self, song: int) -> int:
+        """Return the number of a song's first row in its file."""
         return self.numbers[self.first_rows[song]]
 
+    def song_error(self, cause: str, song: int) -> UserError:
+        """Return an error that names a song's file and row."""
+        return self._row_error(cause, self.first_rows[song])
 
-def _flag(cell: str) -> int | None:
-    text = folded(cell)
-    return UNKNOWN if text in NO_NUMBER else 1 if _YES.fullmatch(text) else 0 if _NO.fullmatch(text) else None
+    def _row_error(self, cause: str, row: int) -> UserError:
+        table = next((table for first, table in reversed(self.parts) if first <= row), self.table)
+        return table.error(cause, self.numbers[row])
 
 
-def read_song_table(path: Path, listings: Listings) -> SongTable:
+def read_song_table(layout: Layout, listings: Listings) -> SongTable:
     """Read the songs in the table's order. Rows of one song are merged if they differ only in labels."""
-    table = read_table(path, key_columns=(*ID_COLUMNS, *PATH_COLUMNS))
+    table = layout.table
     found = {"id": table.find(*ID_COLUMNS), "path": table.find(*PATH_COLUMNS)}
     found |= {name: table.find(name) for name in (*_DETAILS, "filename")}
     roles = {role: column for role, column in found.items() if column is not None}
     rows, nameless = _named_rows(table, [roles[role] for role in ("id", "path", "filename") if role in roles])
     cells = np.array([row for _, row in rows], dtype=object, order="F")
-    read = SongTable(table, cells, [number for number, _ in rows], roles, skipped=nameless)
+    read = SongTable(table, cells, [number for number, _ in rows], roles, skipped=nameless, notes=list(layout.notes))
+    del rows
     for role in ("lyrics", "cover"):
         if role in roles and not _holds_paths(cells[:, roles[role]].tolist()):
-            read.notes.append(f"The {role} column of {path_text(path.name)} does not hold paths of {role} files.")
+            read.notes.append(f"The {role} column of {path_text(table.path.name)} does not hold paths of {role} files.")
             del roles[role]
-    _gather_songs(read, rows, listings)
-    paths = [song.path for song in read.songs if song.path]
-    if paths and read.absent.issuperset(paths):
-        first = next(song for song, entry in enumerate(read.songs) if entry.path)
-        cause = f"none of the audio files exists. Paths start at the table's folder; looked for {path_text(paths[0])}"
-        raise table.error(cause, read.row_of(first))
+    _gather_songs(read, layout, listings)
     return read
+
+
+def without_audio(table: SongTable, songs: range, *, needs_audio: bool) -> None:
+    """If none of the audio files of these songs exists, refuse them or, unless `needs_audio`, set their paths aside."""
+    named = [song for song in songs if table.songs[song].path]
+    if not named or not table.absent.issuperset(table.songs[song].path for song in named):
+        return
+    where = f"looked for {path_text(table.songs[named[0]].path)}"
+    if needs_audio:
+        cause = f"none of the audio files exists. Paths start at `audio_folder`, or else the table's folder; {where}"
+        raise table.song_error(cause, named[0])
+    table.notes.append(f"None of the audio files of {len(named):,} songs exists, so they go without; {where}.")
+    for song in named:
+        table.songs[song] = replace(table.songs[song], path="", absent_path=table.songs[song].path)
 
 
 def _named_rows(table: Table, keys: list[int]) -> tuple[list[Row], list[Skipped]]:
     rows, nameless = [], []
-    for number, cells in table.rows:
-        if any(cells[column] for column in keys):
-            rows.append((number, cells))
+    for row in islice(table.rows, MAX_SONGS + 1):
+        number, cells = row
+        if cells[keys[0]] or any(cells[column] for column in keys):
+            rows.append(row)
         else:
             nameless.append(Skipped(f"row {number}", path_text(table.path), "table", "the row has no path and no id"))
-        if len(rows) + len(nameless) > MAX_SONGS:
-            raise table.error(f"too large; the limit for a songs table is {MAX_SONGS:,} rows")
+    if len(rows) + len(nameless) > MAX_SONGS:
+        raise table.error(f"too large; the limit for a songs table is {MAX_SONGS:,} rows")
     if not rows:
         raise table.error("no row below the header has a path or an id")
     return rows, nameless
@@ -136,42 +153,44 @@ def _holds_paths(cells: list[str]) -> bool:
     return 2 * named >= len(filled)
 
 
-def _gather_songs(read: SongTable, rows: list[Row], listings: Listings) -> None:
-    base = str(read.table.path.parent)
+def _gather_songs(read: SongTable, layout: Layout, listings: Listings) -> None:
+    """Go column by column, which is the faster way through 100,000 rows."""
+    base, empty = str(layout.base), [""] * len(read.numbers)
 
-    def locate(text: str) -> str:
-        path, exists = listings.locate(text, base) if text else ("", True)
-        if not exists:
-            read.absent.add(path)
-        return path
+    def column(role: str) -> list[str]:
+        return read.cells[:, read.roles[role]].tolist() if role in read.roles else empty
 
-    places: dict[tuple[str, str], int] = {}
-    for index, (number, cells) in enumerate(rows):
-        given = {role: cells[column] for role, column in read.roles.items()}
-        text = given.get("path", "")
-        if given.get("filename", text) not in ("", text) and not is_audio(text):  # Mp3tag's Path is the folder.
-            text = "/".join(filter(None, [text.rstrip("\\/"), given["filename"]]))
-        given_id = unicodedata.normalize("NFC", given.get("id", ""))
-        song = Song(
-            given_id or cell_id(text, base),
-            locate(text),
-            title=tidy(given.get("title", "")),
-            artist=tidy(given.get("artist", "")),
-            album=tidy(given.get("album", "")),
-            lyrics=locate(given.get("lyrics", "")),
-            cover=locate(given.get("cover", "")),
-            fold=given.get("fold", ""),
-        )
-        place = places.setdefault((given_id, "" if given_id else song.path), len(read.songs))
-        read.owners.append(place)
+    def located(texts: list[str], other_suffixes: tuple[str, ...] = ()) -> list[str]:
+        paths, absent = listings.locate_all(texts, base, other_suffixes)
+        read.absent |= absent
+        return paths
+
+    texts = column("path")
+    if read.roles.get("filename") not in (None, read.roles.get("path")):  # Mp3tag's Path is the folder.
+        texts = [
+            text if name in ("", text) or is_audio(text) else "/".join(filter(None, [text.rstrip("\\/"), name]))
+            for text, name in zip(texts, column("filename"), strict=True)
+        ]
+    given_ids = [unicodedata.normalize("NFC", text) for text in column("id")]
+    ids = [given or cell_id(text, base) for given, text in zip(given_ids, texts, strict=True)]
+    paths = located(texts, layout.other_suffixes)
+    names = [map(tidy, column("title")), map(cache(tidy), column("artist")), map(cache(tidy), column("album"))]
+    sides = [located(column("lyrics")), located(column("cover"))]
+    songs = list(map(Song, ids, paths, *names, *sides, column("fold"), empty, column("split")))
+
+    places: dict[str | tuple[str], int] = {}
+    read.owners = [
+        places.setdefault(given or (path,), len(places)) for given, path in zip(given_ids, paths, strict=True)
+    ]
+    for index, (place, song) in enumerate(zip(read.owners, songs, strict=True)):
         if place == len(read.songs):
             read.songs.append(song)
             read.first_rows.append(index)
         elif differing := _difference(song, read.songs[place]):
             cause = f"duplicate id {song.id!r}: row {read.row_of(place)} has it too, with another {differing}"
-            raise read.table.error(cause, number)
-    if len(rows) > len(read.songs):
-        read.notes.append(f"Rows of the same song were merged: {len(rows)} rows describe {len(read.songs)} songs.")
+            raise read.table.error(cause, read.numbers[index])
+    if len(songs) > len(read.songs):
+        read.notes.append(f"Rows of the same song were merged: {len(songs)} rows describe {len(read.songs)} songs.")
 
 
 def _difference(song: Song, other: Song) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 UNKNOWN = -1
+SPLITS = ("train", "validation", "test")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Song:
     cover: str = ""  # an image file, or the audio file itself where it is embedded
     fold: str = ""  # as the table gives it
     group: str = ""  # the folded value of `group_by`; a song without one is a group of its own
+    split: str = ""  # one of `SPLITS` in a corpus with a fixed split, where `fold` is empty
+    absent_path: str = ""  # in place of `path`, in a table whose audio is not at hand; embeddings may be named after it
 
 
 class Tag(NamedTuple):
