@@ -191,6 +191,11 @@ def test_ids_survive_a_move_and_every_folder_is_watched(tmp_path):
     assert {str(tmp_path / name) for name in ("new", "new/empty", "new/rock/a.wav")} <= set(after.watched)
 
 
+def test_ids_start_at_the_folder_however_it_is_named():
+    touch("music/rock/a.wav", "music/jazz/b.wav", "work/.keep")
+    assert [song.id for song in read("work/../music").songs] == ["jazz/b.wav", "rock/a.wav"]
+
+
 def test_one_folder_per_class():
     touch("data/genres/blues/1.au", "data/genres/new.au", "data/genres/rock/2.au")
     assert labels(read("data", classes="folder")) == {"folder:blues": "1?0", "folder:rock": "0?1"}

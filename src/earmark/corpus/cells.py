@@ -44,8 +44,6 @@ def path_text(path: object) -> str:
 
 def text_path(text: str) -> str:
     """Undo `path_text`."""
-    if "\\" not in text:
-        return text
     return _BYTE.sub(lambda match: bytes.fromhex(match[1]).decode("utf-8", "surrogateescape"), text)
 
 

@@ -68,19 +68,21 @@ class Listings(dict[str, Listing]):
         """
         paths, absent = [], set()
         folders: dict[str, tuple[str, Listing]] = {}
+        if not any(texts):
+            return texts, set()
         for text in texts:
             if not text:
                 paths.append("")
                 continue
-            start, slash, name = text.replace("\\", "/").rpartition("/")
-            written = text[: len(start + slash)]
+            name = text.rpartition("/")[2].rpartition("\\")[2]
+            written = text.removesuffix(name)
             if (known := folders.get(written)) and name in known[1].entries:
                 paths.append(known[0] + name)
                 continue
-            stem = os.path.splitext(text)[0]
             path, exists = self.locate(text, base)
-            others = () if exists else (self.locate(stem + suffix, base) for suffix in other_suffixes)
-            path, exists = next((other for other in others if other[1]), (path, exists))
+            if not exists:
+                others = (self.locate(os.path.splitext(text)[0] + suffix, base) for suffix in other_suffixes)
+                path, exists = next((other for other in others if other[1]), (path, exists))
             paths.append(path)
             if not exists:
                 absent.add(path)
@@ -113,13 +115,15 @@ def absolute(path: str, base: str) -> str:
 
 def path_id(path: str, base: str) -> str:
     """Return the id of a song that has only a path: that path from `base`, with `/`, as composed valid Unicode."""
-    below = posixpath.normpath(path).removeprefix(base.rstrip("/") + "/")
+    below = path.removeprefix(base + "/")
+    if below[:1] in "./" or below[-1] == "/" or "/." in below or "//" in below:
+        below = posixpath.normpath(below).removeprefix(posixpath.normpath(base).rstrip("/") + "/")
     return below if below.isascii() and "\\" not in below else _composed(path_text(below))
 
 
 def cell_id(text: str, base: str) -> str:
     """Like `path_id`, for a path as a table writes it."""
-    return path_id(text_path(text).replace("\\", "/"), base)
+    return path_id(text_path(text).replace("\\", "/") if "\\" in text else text, base)
 
 
 def _composed(text: str) -> str:
