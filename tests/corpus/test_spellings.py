@@ -83,6 +83,12 @@ def test_other_artists_stay_apart():
     assert all(groups) and len(set(groups)) == len(credits)
 
 
+def test_a_comma_parts_guests_unless_the_catalogue_puts_surnames_first():
+    credits = [f"Name{first}, Other{second}" for first in range(25) for second in range(2)]
+    assert len(set(artist_groups([*credits, "Name0, Other0 & Guest"]))) == 50
+    assert len(set(artist_groups([*credits, *(f"Name{first}" for first in range(10))]))) == 25
+
+
 def test_the_run_says_when_nothing_was_grouped():
     assert "grouped nothing" in table("id,artist,genre\n1,,a\n2,Unknown,b\n").notes[0]
     assert not table("id,artist,genre\n1,A,a\n2,,b\n").notes

@@ -104,9 +104,10 @@ def _magnatagatune(table: Table, base: Path, settings: Settings) -> Layout:
     defaults: dict[str, Any] = {"tags": ["*"]}
     chosen = "the tags of your settings"
     if settings.tags is None and not settings.classes and settings.only_tags is None:
-        defaults["only_tags"] = [name for name, _ in counts.most_common(MAGNATAGATUNE_TAGS)]
+        defaults["only_tags"] = [name for name, _ in (+counts).most_common(MAGNATAGATUNE_TAGS)]
         chosen = f"its {len(defaults['only_tags'])} commonest tags"
-    split = "the usual split (0-b train, c validation, d-f test)" if settings.fixed_split else "cross-validation"
+    is_usual = settings.fixed_split and isinstance(settings.songs, Path)
+    split = "the usual split (0-b train, c validation, d-f test)" if is_usual else "not its usual split"
     variant = "dropped" if settings.drop_untagged else "kept"
     note = f"MagnaTagATune with {chosen} and {split}; clips with none of these tags are {variant} (`drop_untagged`)."
     table = Table(table.path, [*table.header, "artist", "album", "split"], rewritten)

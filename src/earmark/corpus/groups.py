@@ -14,10 +14,12 @@ _PLACEHOLDER = re.compile(r"[<\[(]?(unknown( artist| album)?|various( artists)?|
 # Where the first name of a folded credit ends. Cutting a band's own name short at worst joins two groups, whereas
 # keeping a guest would leak an artist into the test fold. The slash of `AC/DC` comes too early to count.
 _END_OF_FIRST_NAME = re.compile(
-    r"[;,、|]|\s*[&+×•·]\s|\s/|(?<=.{3})/|\s?[(\[]"
+    r"[;、|]|\s*[&+×•·]\s|\s/|(?<=.{3})/|\s?[(\[]"
     r"|\s(?:feat|ft|vs|pres)\.|\s(?:feat|ft|featuring|f\.|f/|w/|with|vs|versus|x|and|und|et|y|con|meets|presents|duet|-)\s"
 )
-_ARTICLE_OR_ENSEMBLE = re.compile(r"^the\s|\s(?:trio|quartet|quintet|sextet|septet|octet|band|group|orchestra)$")
+_ARTICLE_OR_ENSEMBLE = re.compile(
+    r"^the\s|,\s?the$|\s(?:trio|quartet|quintet|sextet|septet|octet|band|group|orchestra)$"
+)
 
 
 def group_key(text: str) -> str:
@@ -31,14 +33,28 @@ def artist_groups(credits: list[str]) -> list[str]:
 
     `A`, `A feat. B`, `A & His Orchestra`, `A Trio`, `The A` and `A, The` are one group, as are `Jay-Z` and `Jay Z`.
     """
+    names = {credit: _first_name(credit) for credit in sorted(set(credits))}
+    commas_kept = 1 if _are_surnames_first(set(names.values())) else 0
     group_of: dict[str, str] = {}
     by_letters: dict[str, str] = {}
-    for credit in sorted(set(credits)):
-        key = group_key(credit)
-        end = _END_OF_FIRST_NAME.search(key, 1)
-        name = group_key(_ARTICLE_OR_ENSEMBLE.sub("", key[: end.start()].strip() if end else key))
-        group_of[credit] = by_letters.setdefault(re.sub(r"[-\u2010-\u2015\s._'!/]", "", name) or name, name)
+    for credit, name in names.items():
+        first = group_key(_ARTICLE_OR_ENSEMBLE.sub("", ",".join(name.split(",")[: commas_kept + 1]).strip()))
+        group_of[credit] = by_letters.setdefault(re.sub(r"[-\u2010-\u2015\s._'!/]", "", first) or first, first)
     return [group_of[credit] for credit in credits]
+
+
+def _first_name(credit: str) -> str:
+    """Cut a credit at all that can part two artists, but for commas."""
+    key = group_key(credit)
+    end = _END_OF_FIRST_NAME.search(key, 1)
+    return _ARTICLE_OR_ENSEMBLE.sub("", key[: end.start()].strip() if end else key)
+
+
+def _are_surnames_first(names: set[str]) -> bool:
+    """Tell a catalogue of `Smith, Bessie` from one of `Artist, Guest`: a surname is one word, and no artist itself."""
+    heads = {name.partition(",")[0].strip() for name in names if "," in name}
+    surnames = [head for head in heads if " " not in head and head not in names]
+    return len(surnames) >= max(20, 0.85 * len(heads))
 
 
 def song_groups(fields: Fields, labels: Labels, group_by: str) -> list[str]:
