@@ -15,6 +15,7 @@ from earmark.learning import fusion
 from earmark.learning.base import priors
 from earmark.learning.fusion import experts
 from earmark.learning.fusion.ridge import Ridge
+from earmark.learning.fusion.tasks import make_tasks
 
 TRAIN, TEST = slice(300), slice(300, None)
 MOODS, GENRES = slice(8), slice(8, None)
@@ -61,7 +62,7 @@ def test_held_out_predictions_equal_refits_without_the_group():
     points, targets = rng.normal(size=(40, 5)), rng.normal(size=(40, 3))
     groups = rng.permutation(np.repeat(np.arange(12), [1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 8, 12]))
     rows = np.flatnonzero(groups != 5)
-    ours = Ridge(points, targets).held_out(rows, groups, np.array([0.1, 10]))
+    ours = Ridge(points, targets, np.eye(5)).held_out(rows, groups, np.array([0.1, 10]))
     for penalty, predictions in zip((0.1, 10), ours, strict=True):
         for row, prediction in zip(rows, predictions, strict=True):
             others = groups != groups[row]
@@ -73,15 +74,16 @@ def test_an_expert_is_exact_kernel_ridge_regression(monkeypatch):
     monkeypatch.setattr(experts, "PENALTIES", np.array([1.0]))
     rng = np.random.default_rng(0)
     block, targets = rng.normal(size=(70, 5)).astype(np.float32), rng.normal(size=(50, 2)).astype(np.float32)
-    task = experts.Task(np.ones(50, bool), np.ones(50, bool), np.arange(50), [np.arange(2)])
-    expert, _ = experts.fit_expert(block[:50], targets, [task], landmarks=50, seed=0)
+    labels = Labels([Tag("mood", name) for name in "ab"], (targets > 0).astype(np.int8))
+    tasks = make_tasks(labels, np.arange(50), np.zeros(50, bool), sample_songs=50, seed=0)
+    expert, _ = experts.fit_expert(block[:50], targets, np.ones((50, 2), bool), tasks, np.ones(50), 50, 0)
     points = experts.scaled(block, expert.centre, expert.gain)
     kernel = np.exp(-np.linalg.norm(points[:, None] - points[:50], axis=2).astype(float)) + 1e5  # a free intercept
     theirs = KernelRidge(1, kernel="precomputed").fit(kernel[:50], targets).predict(kernel[50:])
-    np.testing.assert_allclose(expert.predict(block[50:]), theirs - targets.mean(axis=0), atol=1e-3)
+    np.testing.assert_allclose(expert.predict(block[50:])[0], theirs - targets.mean(axis=0), atol=1e-3)
 
 
-def test_blocks_are_weighted_on_merit(trained):
+def test_blocks_are_weighted_by_their_held_out_correlation(trained):
     learner, blocks, labels = trained
     assert learner.used == ("fair", "good")
     prediction = learner.predict(part(blocks, TEST))
@@ -127,6 +129,40 @@ def test_a_block_that_only_knows_the_artist_gets_no_weight():
     assert "junk/ü" not in fit(part(blocks, songs), labels.rows(songs), songs).used
 
 
+def test_held_out_results_foretell_those_of_new_songs():
+    blocks, labels = corpus(2500)
+    twice = np.repeat(np.arange(500), 2)  # a copy in the same group must not flatter them
+    truth = labels.truth[twice]
+    truth[:100, MOODS] = UNKNOWN
+    truth[:40] = UNKNOWN
+    learner = fit(part(blocks, twice), Labels(labels.tags, truth, labels.classes), twice)
+    rows, scores, decisions, by_group = learner.held_out
+    np.testing.assert_array_equal(rows, np.arange(40, 1000))
+    np.testing.assert_array_equal(np.isnan(scores), truth[rows] == UNKNOWN)
+    assert by_group.all()
+    assert not decisions[np.isnan(scores)].any()
+    new, expected = learner.predict(part(blocks, slice(500, None))), labels.truth[500:]
+    assert truth[rows][decisions].mean() == pytest.approx(expected[new.decisions].mean(), abs=0.03)
+    assert truth[rows][scores > 0.8].mean() == pytest.approx(expected[new.scores > 0.8].mean(), abs=0.03)
+
+
+def test_held_out_results_say_when_they_are_not_by_group():
+    blocks, labels = corpus(60)
+    assert not fit(blocks, labels, np.arange(60) % 2).held_out.by_group.any()
+
+
+def test_scattered_answers_add_no_eigendecomposition(monkeypatch):
+    """Each of the tags is a category of its own, and known for other songs."""
+    blocks, labels = corpus(900)
+    truth = labels.truth[TRAIN].copy()
+    truth[np.random.default_rng(0).random(truth.shape) < np.linspace(0.02, 0.5, 11)] = UNKNOWN
+    made = []
+    monkeypatch.setattr(experts, "Ridge", lambda *arguments: made.append(1) or Ridge(*arguments))
+    learner = fit(part(blocks, TRAIN, ["good"]), Labels([Tag(str(tag), "yes") for tag in range(11)], truth))
+    assert len(made) <= 3
+    assert roc_auc_score(labels.truth[TEST], learner.predict(part(blocks, TEST)).scores) > 0.87
+
+
 def test_songs_with_unknown_labels_are_not_negatives():
     blocks, labels = corpus(900)
     truth = labels.truth[TRAIN].copy()
@@ -153,6 +189,7 @@ def test_tiny_and_ragged_corpora_give_probabilities(seed, songs, artists, gaps):
     blocks["junk/ü"][:] = 7
     labels.truth[:, 0], labels.truth[:, 1] = 0, 1
     labels.truth[rng.random(songs) < gaps, GENRES] = UNKNOWN
+    labels.truth[rng.random(labels.truth.shape) < gaps / 2] = UNKNOWN
     with np.errstate(divide="raise", invalid="raise", over="raise"):
         learner = fit(blocks, labels, rng.integers(artists, size=songs))
         scores, decisions = fusion.Learner(fusion.Options(), 0).restore(learner.arrays()).predict(blocks)

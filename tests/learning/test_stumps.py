@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.metrics import f1_score
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from earmark.corpus.songs import Labels, Tag
 from earmark.learning import boosting
@@ -46,7 +48,7 @@ def test_each_round_is_that_of_the_plain_algorithm(seed, songs, missing, levels,
     """The plain version tries every stump. Ties are many, so the chosen stump is held to the least loss, not named."""
     values, truth = problem(seed, songs, missing=missing, levels=levels)
     truth[np.random.default_rng(seed).random(truth.shape) < 0.1] = -1
-    booster = AbstainingBoost(6, smoothing).fit(values, truth)
+    booster = AbstainingBoost(6, smoothing).fit_tags(values, truth)
     for tag, labels in enumerate(truth.T):
         signs = np.where(labels == 1, 1, -1)
         sums = np.full(songs, 0.5 * np.log(((labels == 1).sum() + 0.5) / ((labels == 0).sum() + 0.5)))
@@ -111,7 +113,35 @@ def test_works_in_scikit_learns_tools():
     values, truth = problem(4, songs=200)
     assert cross_val_score(clone(AbstainingBoost(50)), values, truth[:, 0], scoring="roc_auc").mean() > 0.75
     with pytest.raises(ValueError, match="1, 0, or -1"):
-        AbstainingBoost().fit(values, truth + 2)
+        AbstainingBoost().fit(values, truth + np.arange(3))
+
+
+@parametrize_with_checks([AbstainingBoost(50)])
+def test_scikit_learns_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("columns", [0, slice(None)])
+def test_minus_one_is_negative_without_zeros_and_unknown_beside_them(columns):
+    values, truth = problem(5)
+    truth = truth[:, columns]
+    plain, signed = (AbstainingBoost(20).fit(values, labels) for labels in (truth, 2 * truth - 1))
+    np.testing.assert_array_equal(signed.predict_proba(values), plain.predict_proba(values))
+    np.testing.assert_array_equal(signed.predict(values), 2 * plain.predict(values) - 1)
+    truth[:20] = -1
+    hidden = AbstainingBoost(20).fit(values, truth)
+    np.testing.assert_allclose(hidden.constant_, AbstainingBoost(20).fit(values[20:], truth[20:]).constant_)
+
+
+def test_thresholds_of_a_large_corpus_come_from_held_out_scores(monkeypatch):
+    """Here the training scores part the classes, and a cut between them is far too high for new songs."""
+    monkeypatch.setattr(boosting, "STOP_EARLY_UP_TO_SONGS", 100)
+    random = np.random.default_rng(0)
+    values, truth = random.normal(size=(1300, 100)).astype(np.float32), random.random((1300, 8)) < 0.2
+    labels = Labels([Tag("genre", str(tag)) for tag in range(8)], truth[:300].astype(np.int8))
+    learner = boosting.Learner(boosting.Options(smoothing=0.01), 0).fit({"a": values[:300]}, labels, np.arange(300))
+    assert learner.rounds == 200
+    assert f1_score(truth[300:], learner.predict({"a": values[300:]}).decisions, average="macro") > 0.28
 
 
 def test_validation_stops_early_on_a_tag_that_one_stump_explains():

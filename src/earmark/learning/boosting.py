@@ -3,72 +3,76 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit
 
-from earmark._util.types import Floats, Indices
-from earmark.corpus.songs import Labels
-from earmark.evaluation.metrics import auc_per_tag
-from earmark.learning.base import Blocks, Prediction, best_thresholds, decide, inner_folds
+from earmark._util.types import Floats, Indices, Mask
+from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.evaluation.metrics import Truth, auc_per_tag
+from earmark.learning import base
+from earmark.learning.base import Blocks, Prediction
 from earmark.learning.stumps import AbstainingBoost
 from earmark.options import BaseOptions
 
 VERSION = 1
 INNER_FOLDS = 3
-# With more training songs, the last round is as good as any, and thresholds can come from the training scores.
-VALIDATE_UP_TO_SONGS = 3000
+# With more training songs, the last round is as good as any, and one inner fold is enough for the thresholds.
+STOP_EARLY_UP_TO_SONGS = 3000
 
 
 class Options(BaseOptions):
+    """`smoothing` is added to shares of weight that sum to 1, so the default shrinks each vote heavily."""
+
     rounds: int = Field(200, ge=1, le=10_000)
     smoothing: float = Field(2.0, gt=0)
     stop_early: bool = True  # let validation inside the training fold choose fewer rounds
 
 
 class Learner:
+    """After `fit`, `rounds` is how many of the booster's rounds are used."""
+
     def __init__(self, options: Options, seed: int) -> None:
         self.options = options
         self.seed = seed
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
-        self.labels = labels
-        self.names = list(blocks)
-        values = self._join(blocks)
-        self.rounds, held_out = self.options.rounds, None
-        if len(values) <= VALIDATE_UP_TO_SONGS:
-            self.rounds, held_out = self._validate(values, labels.truth, groups)
-        self.booster = AbstainingBoost(self.rounds, self.options.smoothing).fit(values, labels.truth)
-        self.thresholds = best_thresholds(self.booster.predict_proba(values) if held_out is None else held_out, labels)
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
+        """Learn from songs, as `base.Learner` describes."""
+        truth, training = base.with_weak_negatives(labels).truth, base.training_rows(len(groups), validation)
+        self.names, self.vocabulary = list(blocks), labels.rows(np.arange(0))
+        values, most = base.concatenate(blocks, self.names), self.options.rounds
+        large = training.all() and len(values) > STOP_EARLY_UP_TO_SONGS
+        stages = np.unique(
+            np.ceil(most / 2 ** np.arange(6 if self.options.stop_early and not large else 1)).astype(int)
+        )
+
+        sums, aroc = np.zeros((len(stages), *truth.shape), dtype=np.float32), np.zeros(len(stages))
+        held_out = np.full_like(truth, UNKNOWN)
+        for held in base.held_out_sets(groups, training, INNER_FOLDS, self.seed)[: 1 if large else None]:
+            self.booster = self._boost(values[training & ~held], truth[training & ~held], most)
+            sums[:, held], held_out[held] = self.booster.staged_decision_function(values[held], stages), truth[held]
+            aroc += [np.nansum(auc_per_tag(truth[held], stage[held]).aroc) for stage in sums]
+        chosen = len(stages) - 1 - np.argmax(aroc[::-1])
+        self.rounds = int(stages[chosen])
+        if training.all():
+            # More songs bear more rounds, and the final fit also has those that were held out.
+            self.rounds = min(most, self.rounds * INNER_FOLDS // (INNER_FOLDS - 1))
+            self.booster = self._boost(values, truth, self.rounds)
+        self.thresholds = base.best_thresholds(expit(2 * sums[chosen]), held_out, truth[training])
         return self
 
     def predict(self, blocks: Blocks) -> Prediction:
-        scores = self.booster.predict_proba(self._join(blocks))
-        return Prediction(scores, decide(scores, self.thresholds, self.labels))
+        """Score songs. A stump abstains on a missing value."""
+        [sums] = self.booster.staged_decision_function(base.concatenate(blocks, self.names), [self.rounds])
+        scores = expit(2 * sums)
+        return Prediction(scores, base.decide(scores, self.thresholds, self.vocabulary))
 
     def feature_importances(self) -> Floats:
         """Return the (tags, dimensions) sums of absolute votes."""
-        sums = np.zeros((len(self.labels.tags), self.booster.n_features_in_), dtype=np.float32)
-        cuts = np.isfinite(self.booster.thresholds_)  # the other stumps only shift every present song alike
-        np.add.at(sums, (np.arange(len(sums)), self.booster.dimensions_), np.abs(self.booster.votes_) * cuts)
+        booster, used = self.booster, slice(self.rounds)
+        sums = np.zeros((len(self.vocabulary.tags), booster.n_features_in_), dtype=np.float32)
+        cuts = np.isfinite(booster.thresholds_[used])  # the other stumps only shift every present song alike
+        np.add.at(sums, (np.arange(len(sums)), booster.dimensions_[used]), np.abs(booster.votes_[used]) * cuts)
         return sums
 
-    def _join(self, blocks: Blocks) -> Floats:
-        return np.hstack([blocks[name] for name in self.names])
-
-    def _validate(self, values: Floats, truth: NDArray[np.int8], groups: Indices) -> tuple[int, Floats]:
-        """Return the number of rounds with the best held-out AROC over all tags, and its held-out scores."""
-        most = self.options.rounds
-        stages = np.unique(np.ceil(most / 2 ** np.arange(6 if self.options.stop_early else 1)).astype(int))
-        folds = inner_folds(groups, INNER_FOLDS, self.seed)
-        held_out = np.zeros((len(stages), *truth.shape), dtype=np.float32)
-        aroc = np.zeros(len(stages))
-        for fold in np.unique(folds):
-            held = folds == fold
-            if not held.all():
-                booster = AbstainingBoost(most, self.options.smoothing).fit(values[~held], truth[~held])
-                held_out[:, held] = sums = booster.staged_decision_function(values[held], stages)
-                aroc += [np.nansum(auc_per_tag(truth[held], stage).aroc) for stage in sums]
-        chosen = len(stages) - 1 - np.argmax(aroc[::-1])
-        # More songs bear more rounds, and the final fit also has those that were held out.
-        return min(most, int(stages[chosen]) * INNER_FOLDS // (INNER_FOLDS - 1)), expit(2 * held_out[chosen])
+    def _boost(self, values: Floats, truth: Truth, rounds: int) -> AbstainingBoost:
+        return AbstainingBoost(rounds, self.options.smoothing).fit_tags(values, truth)

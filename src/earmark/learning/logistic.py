@@ -33,9 +33,9 @@ def fit_logistic(
     def loss(steps: Doubles) -> tuple[float, Doubles]:
         change = steps.reshape(start.shape) * units
         log_odds = offsets + ((start + change)[:, None] @ columns)[:, 0]
-        total, residuals = cross_entropy(log_odds, targets)
+        losses, residuals = cross_entropy(log_odds, targets)
         gradient = (columns @ residuals[..., None])[..., 0] + precisions * change
-        return total + (precisions * change**2).sum() / 2, (gradient * units).ravel()
+        return losses.sum() + (precisions * change**2).sum() / 2, (gradient * units).ravel()
 
     bounds = Bounds(((least - start) / units).ravel())
     options = {"gtol": 1e-3, "ftol": 0}
@@ -43,7 +43,7 @@ def fit_logistic(
     return np.asarray(start + steps.reshape(start.shape) * units)
 
 
-def cross_entropy(log_odds: NDArray[Any], targets: NDArray[Any]) -> tuple[float, Doubles]:
-    """Return the summed logistic loss, and its gradient in the log odds."""
+def cross_entropy(log_odds: NDArray[Any], targets: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return each cell's logistic loss, and its gradient in the log odds."""
     softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds)))
-    return float((softplus - log_odds * targets).sum()), np.exp(log_odds - softplus) - targets
+    return softplus - log_odds * targets, np.exp(log_odds - softplus) - targets

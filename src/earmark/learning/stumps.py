@@ -8,18 +8,24 @@ from typing import Any, Self
 import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.songs import UNKNOWN
+from earmark.evaluation.metrics import Truth
 
 LANES = 64  # tags per pass: more would push the weights of a large corpus out of the processor's cache
 
 
 class AbstainingBoost(ClassifierMixin, BaseEstimator):
-    """A multi-label booster. `X` may hold NaN; `y` is (songs,) or (songs, tags) of 1, 0, or -1 for unknown.
+    """A binary or multi-label booster. `X` may hold NaN.
+
+    `y` is (songs,) of any two labels, or (songs, tags) of 1 and 0. Beside 1 and 0, -1 marks an unknown label. If `y`
+    has no 0 at all, -1 is the negative class.
 
     Each tag starts from half the log odds of its prior, which never abstains. Each of `rounds` rounds adds the stump
     with the least W0 + 2 sqrt(W+ W-), where W0, W+ and W- are the shares of weight on which it abstains, is right and
@@ -42,13 +48,17 @@ class AbstainingBoost(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to labels in any of the forms above."""
+        _, labels = validate_data(self, X, y, multi_output=True, dtype=np.float32, ensure_all_finite="allow-nan")
+        classes, truth = _encode(labels)
+        self.fit_tags(X, truth.reshape(len(truth), -1))
+        self.classes_, self.tags_shape_ = classes, truth.shape[1:]
+        return self
+
+    def fit_tags(self, X: ArrayLike, truth: Truth) -> Self:
+        """Fit to (songs, tags) of 1, 0 and -1, where -1 always means unknown."""
         values = validate_data(self, X, dtype=np.float32, order="C", ensure_all_finite="allow-nan")
-        truth = np.asarray(y)
-        if len(truth) != len(values) or not np.isin(truth, (1, 0, UNKNOWN)).all():
-            raise ValueError("y needs a row for each row of X, of 1, 0, or -1 for unknown")
-        self.classes_ = np.array([0, 1])
-        self.tags_shape_ = truth.shape[1:]
-        truth = truth.reshape(len(values), -1)
+        self.classes_, self.tags_shape_ = np.array([0, 1]), truth.shape[1:]
         self.constant_ = 0.5 * np.log(((truth == 1).sum(axis=0) + 0.5) / ((truth == 0).sum(axis=0) + 0.5))
 
         scans = (*_sort(values), *_presence(values))
@@ -70,15 +80,34 @@ class AbstainingBoost(ClassifierMixin, BaseEstimator):
         return _sum_votes(values, self.constant_, self.dimensions_, self.thresholds_, self.votes_, stages)
 
     def decision_function(self, X: ArrayLike) -> Floats:
+        """Return the sums of votes, which are half of the log odds."""
         return self.staged_decision_function(X, [self.rounds]).reshape(-1, *self.tags_shape_)
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike) -> Doubles:
         """Return (songs, tags), or the two columns of a binary classifier if `y` was a vector."""
-        positive = expit(2 * self.decision_function(X))
+        positive = expit(2 * self.decision_function(X).astype(np.float64))
         return positive if self.tags_shape_ else np.column_stack([1 - positive, positive])
 
-    def predict(self, X: ArrayLike) -> Indices:
-        return (self.decision_function(X) > 0).astype(np.intp)
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the likelier label of each song, or of each song and tag."""
+        positive = self.decision_function(X) > 0
+        return self.classes_[positive.astype(np.intp)]
+
+
+def _encode(y: Any) -> tuple[NDArray[Any], Truth]:
+    """Return the negative and the positive label, and `y` as 1, 0 and `UNKNOWN`."""
+    kind = type_of_target(y, input_name="y", raise_unknown=True)
+    labels = y.toarray() if issparse(y) else y
+    found = set(np.unique(labels).tolist())
+    if found <= {1, 0, UNKNOWN} and (0 in found or UNKNOWN not in found):
+        return np.array([0, 1]).astype(labels.dtype), labels.astype(np.int8)
+    if kind.startswith("continuous"):
+        raise ValueError(f"Unknown label type: {kind}")
+    if len(found) != 2:
+        problem = "Only binary classification is supported." if len(found) > 2 else "y has only one class."
+        raise ValueError(f"{problem} y needs two labels, or else 1, 0, or -1 for unknown.")
+    classes = np.unique(labels)
+    return classes, (labels == classes[1]).astype(np.int8)
 
 
 def _sort(values: Floats) -> tuple[NDArray[np.int32], Floats, Floats]:

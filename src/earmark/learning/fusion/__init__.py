@@ -1,6 +1,6 @@
 """earmark's own tagger: an expert for each feature, stacked and calibrated.
 
-Every choice is made on predictions for training songs whose whole group was held out.
+Every choice is made on predictions for songs whose whole group was held out.
 """
 
 from collections.abc import Mapping
@@ -10,142 +10,154 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from earmark._util.types import Doubles, Floats, Indices, Mask
+from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.songs import Labels, Tag
 from earmark.features.base import Arrays
-from earmark.learning.base import Blocks, Prediction, decide, priors
-from earmark.learning.fusion.calibration import Calibration, Evidence, fit_calibration, thresholds
-from earmark.learning.fusion.experts import Expert, Task, fit_expert, has_data
+from earmark.learning.base import (
+    Blocks,
+    Prediction,
+    decide,
+    normalise_classes,
+    priors,
+    training_rows,
+    with_weak_negatives,
+)
+from earmark.learning.fusion.calibration import Calibration
+from earmark.learning.fusion.category import Category, fit_category
+from earmark.learning.fusion.experts import Expert, Outputs, fit_expert
 from earmark.learning.fusion.neighbours import Neighbours
+from earmark.learning.fusion.novelty import Novelty
 from earmark.learning.fusion.ridge import BATCH_SONGS
-from earmark.learning.fusion.stacking import Stack, fit_stack
+from earmark.learning.fusion.stacking import Stack
+from earmark.learning.fusion.tasks import landmark_weights, make_tasks, regression_targets
 from earmark.options import BaseOptions
 
 VERSION = 1
-LEAST_GROUPS = 5
-DROPOUT_MASKS = 16
 
 
 class Options(BaseOptions):
+    """The sizes bound the model, and keep time and memory linear in the number of songs."""
+
     landmarks: int = Field(750, ge=10, le=10_000, description="Kernels are exact up to this many songs.")
     validation_songs: int = Field(5000, ge=100, description="Weights and calibration come from about this many.")
     voters: int = Field(2000, ge=10, le=10_000, description="At most this many songs vote as neighbours.")
+    decline: float = Field(
+        0.04,
+        ge=0,
+        le=0.5,
+        description="The share of rightly tagged songs to give up, to leave unfamiliar ones untagged.",
+    )
 
 
-# The names of arrays in models that earlier releases stored.
-FORMER_NAMES = {"target_correlation": "merit", "r_squared": "strengths", "on_r_squared": "on_strength"}
+class HeldOut(NamedTuple):
+    """What the validation songs got while their own group was held out.
 
+    The weights, calibration and thresholds were fitted to these songs, so figures from them are slightly high.
+    """
 
-class Category(NamedTuple):
-    """What turns the experts' predictions for one category into probabilities."""
-
-    stack: Stack
-    neighbours: Neighbours
-    calibration: Calibration
-
-    def probabilities(self, predictions: NDArray[np.floating], present: Mask, *, exclusive: bool) -> Doubles:
-        blend, r_squared = self.stack.blend(predictions, present)
-        evidence = Evidence(blend, self.neighbours.votes(blend, r_squared), r_squared)
-        return self.calibration.probabilities(evidence, exclusive=exclusive)
+    rows: Indices  # (songs,): ascending row indices into what `fit` was given
+    scores: Floats  # (songs, tags); NaN in the categories for which a song was not held out
+    decisions: Mask  # (songs, tags); false there
+    by_group: Mask  # (tags,): false if a tag has too few groups for its results to say anything about other groups
 
 
 class Learner:
+    """After `fit`, `thresholds` is (tags,) and `held_out` is a `HeldOut`, which `arrays` leaves out."""
+
     def __init__(self, options: Options, seed: int) -> None:
         self.options = options
         self.seed = seed
         self.experts: dict[str, Expert] = {}
         self.categories: dict[str, Category] = {}
+        self.task_of: dict[str, int] = {}
 
     @property
     def used(self) -> tuple[str, ...]:
         """The blocks that have weight for some song. `predict` needs no others."""
         return tuple(self.experts)
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
-        self.vocabulary = Labels(labels.tags, labels.truth[:0], labels.classes)
-        self.priors = priors(labels).astype(np.float64)
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
+        """Learn from songs, as `base.Learner` describes. Unlabelled songs help to tell what was never taught."""
+        options, training = self.options, training_rows(len(groups), validation)
+        self.vocabulary = labels.rows(np.arange(0))
+        self.priors = priors(with_weak_negatives(labels).rows(training)).astype(np.float64)
         self.thresholds = np.ones(len(labels.tags), dtype=np.float32)
-        targets = _standardised(labels)
-        tasks = _tasks(labels, groups, self.options.validation_songs, np.random.default_rng(self.seed))
+        targets = regression_targets(labels, training)
+        tasks = make_tasks(labels, groups, ~training, sample_songs=options.validation_songs, seed=self.seed)
 
         fits = {}
-        for name in sorted(blocks) if tasks else ():
-            if fit := fit_expert(blocks[name], targets, tasks, landmarks=self.options.landmarks, seed=self.seed):
-                fits[name] = fit
-        self.categories = {}
-        for index, task in enumerate(tasks if fits else ()):
-            held_out = np.stack([predictions[index] for _, predictions in fits.values()])
-            for columns in task.categories:
-                own = held_out[:, :, np.isin(task.columns, columns)]
-                cells = np.flatnonzero(task.validation)[:, None], columns
-                self._fit_category(columns, own, targets[cells], labels.truth[cells] == 1, task.groups[task.validation])
-        self.thresholds[~(labels.truth == 1).any(axis=0)] = 1
+        if tasks:
+            known, weights = with_weak_negatives(labels).truth >= 0, landmark_weights(labels, tasks)
+            for name in sorted(blocks):
+                if fit := fit_expert(blocks[name], targets, known, tasks, weights, options.landmarks, self.seed):
+                    fits[name] = fit
+        tasks = tasks if fits else []
+
+        rows = np.flatnonzero(np.any([split.validation for task in tasks for split in task.splits], axis=0))
+        scores = np.full((len(rows), len(labels.tags)), np.nan, dtype=np.float32)
+        declined, by_group = np.zeros(scores.shape, dtype=bool), np.zeros(len(labels.tags), dtype=bool)
+        self.categories, self.task_of = {}, {}
+        for index, task in enumerate(tasks):
+            for number, split in enumerate(task.splits):
+                name, columns = split.category, split.columns
+                outputs = Outputs.stack([held_out[index][number] for _, held_out in fits.values()])
+                self.categories[name], self.thresholds[columns], *results = fit_category(
+                    outputs, _only(labels, name), targets[:, columns], task, split,
+                    voters=options.voters, decline=options.decline, seed=self.seed,
+                )  # fmt: skip
+                self.task_of[name], self.priors[columns] = index, self.categories[name].calibration.prior
+                cells = np.flatnonzero(split.validation[rows])[:, None], columns
+                scores[cells], declined[cells] = results
+                by_group[columns] = split.validated & np.array_equal(task.groups, groups)
+        decisions = decide(scores, self.thresholds, labels) & ~declined & ~np.isnan(scores)
+        self.held_out = HeldOut(rows, scores, decisions, by_group)
         self._keep_useful({name: expert for name, (expert, _) in fits.items()})
         return self
 
-    def _fit_category(self, columns: Indices, held_out: Floats, targets: Floats, truth: Mask, groups: Indices) -> None:
-        rng = np.random.default_rng(self.seed)
-        name, prior = self.vocabulary.tags[columns[0]].category, self.priors[columns]
-        stack, present = fit_stack(held_out, targets, groups), ~np.isnan(held_out[:, :, 0].T)
-        blend, r_squared = stack.blend(held_out, present)
-        voters = np.argsort(rng.random(len(blend)) - (r_squared > 0))[: self.options.voters]
-        neighbours = Neighbours(blend[voters].astype(np.float32), r_squared[voters], truth[voters])
-
-        def evidence(blend: Doubles, r_squared: Doubles) -> Evidence:
-            return Evidence(blend, neighbours.votes(blend, r_squared, groups=(groups, groups[voters])), r_squared)
-
-        # Expert dropout: new songs may come with less, so each song is seen a second time with some experts withheld.
-        kept = rng.random((DROPOUT_MASKS, len(held_out))) < np.linspace(0.2, 0.8, DROPOUT_MASKS)[:, None]
-        whole = evidence(blend, r_squared)
-        partial = evidence(*stack.blend(held_out, present & kept[rng.integers(DROPOUT_MASKS, size=len(present))]))
-        both = Evidence(*map(np.concatenate, zip(whole, partial, strict=True)))
-        calibration = fit_calibration(both, np.tile(truth, (2, 1)), prior)
-        self.categories[name] = Category(stack, neighbours, calibration)
-        probabilities = calibration.probabilities(whole, exclusive=name in self.vocabulary.classes)
-        self.thresholds[columns] = thresholds(probabilities, prior)
-
     def _keep_useful(self, experts: dict[str, Expert]) -> None:
-        keep = np.flatnonzero(
-            np.any([category.stack.target_correlation > 0 for category in self.categories.values()], axis=0)
-        )
+        useful = [category.stack.target_correlation > 0 for category in self.categories.values()]
+        keep = np.flatnonzero(np.any(useful, axis=0))
         self.experts = {name: expert for index, (name, expert) in enumerate(experts.items()) if index in keep}
-        self.categories = {name: each._replace(stack=each.stack.only(keep)) for name, each in self.categories.items()}
+        self.categories = {name: category.only(keep) for name, category in self.categories.items()}
 
     def predict(self, blocks: Blocks) -> Prediction:
-        """A block that is not given is missing for every song."""
-        songs = max(map(len, blocks.values()), default=0)
-        scores = np.empty((songs, len(self.priors)), dtype=np.float32)
-        for first in range(0, songs, BATCH_SONGS):
-            rows = slice(first, first + BATCH_SONGS)
-            scores[rows] = self._score({name: block[rows] for name, block in blocks.items()}, len(scores[rows]))
-        return Prediction(scores, decide(scores, self.thresholds, self.vocabulary))
+        """Score songs. A block that is not given is missing for every song.
 
-    def _score(self, blocks: Blocks, songs: int) -> Doubles:
-        present = np.zeros((songs, len(self.experts)), dtype=bool)
-        predictions = np.zeros((len(self.experts), songs, len(self.priors)))
-        for index, (name, expert) in enumerate(self.experts.items()):
-            if name in blocks:
-                present[:, index] = rows = has_data(blocks[name])
-                predictions[index, rows] = expert.predict(blocks[name][rows])
-        scores = np.tile(self.priors, (songs, 1))
+        A song that is declined as unfamiliar keeps its scores, and loses only decisions.
+        """
+        songs = max(map(len, blocks.values()), default=0)
+        scores = np.tile(normalise_classes(self.priors[None].astype(np.float32), self.vocabulary), (songs, 1))
+        declined = np.zeros(scores.shape, dtype=bool)
+        for first in range(0, songs if self.experts else 0, BATCH_SONGS):
+            rows = slice(first, first + BATCH_SONGS)
+            self._score({name: block[rows] for name, block in blocks.items()}, scores[rows], declined[rows])
+        return Prediction(scores, decide(scores, self.thresholds, self.vocabulary) & ~declined)
+
+    def _score(self, blocks: Blocks, scores: Floats, declined: Mask) -> None:
+        """Fill in a batch's `scores` and `declined`."""
+        by_expert = [
+            expert.predict(blocks.get(name, np.full((len(scores), 1), np.nan, dtype=np.float32)))
+            for name, expert in self.experts.items()
+        ]
+        predictions, closeness = map(np.stack, zip(*by_expert, strict=True))
         for name, columns in self.vocabulary.categories.items():
-            exclusive = name in self.vocabulary.classes
-            if self.experts and name in self.categories:
-                category = self.categories[name]
-                scores[:, columns] = category.probabilities(predictions[:, :, columns], present, exclusive=exclusive)
-            elif exclusive:
-                scores[:, columns] /= self.priors[columns].sum()
-        return scores
+            if name in self.categories:
+                outputs = Outputs(predictions[:, :, columns], closeness[:, :, self.task_of[name]])
+                scores[:, columns], declined[:, columns] = self.categories[name].predict(
+                    outputs, self.thresholds[columns], exclusive=name in self.vocabulary.classes
+                )
 
     def arrays(self) -> Arrays:
         """Return all that `predict` needs, as plain arrays for `restore`."""
         arrays = {
             "tags": np.array(self.vocabulary.tags, dtype=str),
             "classes": np.array(self.vocabulary.classes, dtype=str),
+            "positive_only": np.array(self.vocabulary.positive_only, dtype=str),
             "priors": self.priors,
             "thresholds": self.thresholds,
             "experts": np.array(list(self.experts), dtype=str),
             "categories": np.array(list(self.categories), dtype=str),
+            "tasks": np.array([self.task_of[name] for name in self.categories], dtype=np.int64),
         }
         # Numbered, since a user's names may hold anything.
         parts: dict[str, Any] = {f"expert{index}": expert for index, expert in enumerate(self.experts.values())}
@@ -156,42 +168,43 @@ class Learner:
         }
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        """Become the fitted learner that gave these `arrays`."""
+        """Become the fitted learner that gave these `arrays`, in this release or an earlier one."""
+        stored = arrays if "tasks" in arrays else _upgrade(arrays)
 
         def part(kind: Any, index: int) -> Any:
-            prefix = f"{kind.__name__.lower()}{index}_"
-            keys = (key if prefix + key in arrays else FORMER_NAMES[key] for key in kind._fields)
-            return kind(*(arrays[prefix + key] for key in keys))
+            return kind(*(stored[f"{kind.__name__.lower()}{index}_{key}"] for key in kind._fields))
 
-        tags = [Tag(*tag) for tag in arrays["tags"].tolist()]
-        self.vocabulary = Labels(tags, np.zeros((0, len(tags)), dtype=np.int8), tuple(arrays["classes"].tolist()))
-        self.priors, self.thresholds = arrays["priors"], arrays["thresholds"]
-        self.experts = {name: part(Expert, index) for index, name in enumerate(arrays["experts"].tolist())}
+        tags = [Tag(*tag) for tag in stored["tags"].tolist()]
+        kinds = (tuple(stored[key].tolist()) for key in ("classes", "positive_only"))
+        self.vocabulary = Labels(tags, np.zeros((0, len(tags)), dtype=np.int8), *kinds)
+        self.priors, self.thresholds = stored["priors"], stored["thresholds"]
+        self.experts = {name: part(Expert, index) for index, name in enumerate(stored["experts"].tolist())}
+        self.task_of = dict(zip(stored["categories"].tolist(), stored["tasks"].tolist(), strict=True))
         self.categories = {
-            name: Category(part(Stack, index), part(Neighbours, index), part(Calibration, index))
-            for index, name in enumerate(arrays["categories"].tolist())
+            name: Category(*(part(kind, index) for kind in (Stack, Neighbours, Calibration, Novelty)))
+            for index, name in enumerate(self.task_of)
         }
         return self
 
 
-def _standardised(labels: Labels) -> Floats:
-    """Return the truth with zero mean and unit variance, so that rare tags count as much as common ones."""
-    positive = labels.truth == 1
-    share = (positive.sum(axis=0) / (labels.truth >= 0).sum(axis=0).clip(1)).astype(np.float32)
-    return (positive - share) / np.sqrt(share * (1 - share) + np.float32(1e-12))
+def _only(labels: Labels, category: str) -> Labels:
+    columns = labels.categories[category]
+    kinds = (tuple({category}.intersection(names)) for names in (labels.classes, labels.positive_only))
+    return Labels([labels.tags[column] for column in columns], labels.truth[:, columns], *kinds)
 
 
-def _tasks(labels: Labels, groups: Indices, validation_songs: int, rng: np.random.Generator) -> list[Task]:
-    tasks: dict[bytes, Task] = {}
-    for columns in labels.categories.values():
-        known = labels.truth[:, columns[0]] >= 0
-        if known.any() and known.tobytes() not in tasks:
-            # With hardly any artists, holding one out would say nothing, and songs are held out instead.
-            units = groups if len(np.unique(groups[known])) >= LEAST_GROUPS else np.arange(len(groups))
-            names, sizes = np.unique(units[known], return_counts=True)
-            order = rng.permutation(len(names))
-            count = max(LEAST_GROUPS, int(np.searchsorted(sizes[order].cumsum(), validation_songs)) + 1)
-            tasks[known.tobytes()] = Task(known, known & np.isin(units, names[order[:count]]), units, [])
-        if known.any():
-            tasks[known.tobytes()].categories.append(columns)
-    return list(tasks.values())
+def _upgrade(arrays: Mapping[str, NDArray[Any]]) -> Arrays:
+    """Return the arrays of the first release under today's names. Its models decline no song."""
+    experts, categories = len(arrays["experts"]), len(arrays["categories"])
+    stored = {**arrays, "positive_only": np.array([], dtype=str), "tasks": np.zeros(categories, dtype=np.int64)}
+    for index in range(experts):
+        landmarks = arrays[f"expert{index}_landmarks"]
+        stored[f"expert{index}_taught"] = np.zeros((1, len(landmarks)), dtype=bool)
+        stored[f"expert{index}_library"], stored[f"expert{index}_propensities"] = landmarks[:0], np.zeros((1, 1))
+    for index in range(categories):
+        stored[f"stack{index}_target_correlation"] = arrays[f"stack{index}_merit"]
+        stored[f"neighbours{index}_r_squared"] = arrays[f"neighbours{index}_strengths"]
+        stored[f"calibration{index}_on_r_squared"] = arrays[f"calibration{index}_on_strength"]
+        novelty = Novelty.never(experts, len(arrays[f"calibration{index}_prior"]))
+        stored |= {f"novelty{index}_{key}": array for key, array in novelty._asdict().items()}
+    return stored

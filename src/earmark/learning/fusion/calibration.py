@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from earmark._util.types import Doubles, Mask
+from earmark._util.types import Doubles
+from earmark.evaluation.metrics import Truth
 from earmark.learning.logistic import fit_logistic
 
 LEAST_SLOPE = 0.1  # so that chance never reverses a tag's ranking
@@ -22,6 +23,8 @@ SLOPE_SPREAD = 0.3
 
 
 class Evidence(NamedTuple):
+    """What is known of songs when their probabilities are set."""
+
     blend: Doubles  # (songs, tags)
     votes: Doubles  # (songs, tags)
     r_squared: Doubles  # (songs,)
@@ -38,7 +41,7 @@ class Calibration(NamedTuple):
 
     def segments(self, evidence: Evidence) -> Doubles:
         """Return the (songs, tags, segments) parts of the shift from the prior's log odds."""
-        shift = self.on_blend * _compress(evidence.blend) + self.on_votes * evidence.votes
+        shift = self.on_blend * compress(evidence.blend) + self.on_votes * evidence.votes
         shift += self.on_r_squared * evidence.r_squared[:, None]
         return shift[..., None].clip(KNOTS[:-1], KNOTS[1:]) - np.clip(0, KNOTS[:-1], KNOTS[1:])
 
@@ -48,14 +51,14 @@ class Calibration(NamedTuple):
         return each / each.sum(axis=1, keepdims=True) if exclusive else each
 
 
-def fit_calibration(evidence: Evidence, truth: Mask, prior: Doubles) -> Calibration:
+def fit_calibration(evidence: Evidence, truth: Truth, prior: Doubles) -> Calibration:
     """Fit to held-out evidence: first what all tags share, then each tag's own departure, then the segments' slopes."""
-    blend, votes, base = _compress(evidence.blend), evidence.votes, logit(prior)
-    learnt = blend.any(axis=0)
-    r_squared = evidence.r_squared[:, None] * learnt
+    blend, votes, base = compress(evidence.blend), evidence.votes, logit(prior)
+    known, learnt = truth >= 0, blend.any(axis=0)
+    blend, votes, r_squared = blend * known, votes * known, evidence.r_squared[:, None] * (known & learnt)
     # A blend is in standard deviations of its tag, and what one of those does to the odds depends on the tag's rarity.
     inputs = np.stack([blend, blend * abs(base), votes, r_squared, r_squared * base], axis=2).reshape(1, -1, 5)
-    cells = np.tile(base, len(truth))[None], truth.reshape(1, -1)
+    cells = np.tile(base, len(truth))[None], (truth == 1).reshape(1, -1)
     start = np.array([2.0, 0, 0, 0, 0])
     [shared] = fit_logistic(inputs, *cells, start, np.full(5, SHARED_SPREAD))
     if shared[2] < 0:
@@ -65,26 +68,25 @@ def fit_calibration(evidence: Evidence, truth: Mask, prior: Doubles) -> Calibrat
 
     inputs = np.stack([(on_blend * blend + on_votes * votes).T, r_squared.T], axis=2)
     usual = np.column_stack([np.ones(len(base)), shared[3] + shared[4] * base])
-    factor, on_r_squared = fit_logistic(inputs, base[:, None], truth.T, usual, TAG_SPREADS).T
+    factor, on_r_squared = fit_logistic(inputs, base[:, None], truth.T == 1, usual, TAG_SPREADS).T
     factor = factor.clip(LEAST_SLOPE)
     straight = Calibration(prior, factor * on_blend, factor * on_votes, on_r_squared * learnt, np.ones(len(KNOTS) - 1))
 
-    inputs = straight.segments(evidence).reshape(1, truth.size, -1)
+    inputs = (straight.segments(evidence) * known[..., None]).reshape(1, truth.size, -1)
     [slopes] = fit_logistic(inputs, *cells, straight.slopes, SLOPE_SPREAD * straight.slopes)
     return straight._replace(slopes=slopes.clip(LEAST_SLOPE))
 
 
-def thresholds(probabilities: Doubles, prior: Doubles) -> Doubles:
+def thresholds(probabilities: Doubles) -> Doubles:
     """Return the cuts with the highest expected F-measure: half of that measure (Lipton, Elkan and Narayanaswamy 2014).
 
-    Calibrated probabilities stand in for the labels, which are too few for a rare tag. A tag that is less likely than
-    not must also be likelier than usual, or one that cannot be learnt would go to every song.
+    Calibrated probabilities stand in for the labels, which are too few for a rare tag.
     """
     hits = -np.sort(-probabilities, axis=0).cumsum(axis=0)
     measures = 2 * hits / (np.arange(1, len(hits) + 1)[:, None] + hits[-1])
-    return np.maximum(measures.max(axis=0) / 2, np.minimum(1.1 * prior, 0.5))
+    return np.asarray(measures.max(axis=0) / 2)
 
 
-def _compress(blend: Doubles) -> Doubles:
+def compress(blend: Doubles) -> Doubles:
     """A regression's output grows as the probability does, and so faster than the log odds."""
     return np.arcsinh(2 * blend) / 2

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 
 from earmark._util.types import Doubles, Floats, Indices
 
@@ -14,10 +15,11 @@ class Ridge:
     """One eigendecomposition serves every tag and every penalty. The intercept is not penalised.
 
     `coordinates` is (songs, dimensions) and `targets` is (songs, tags). Predictions are departures from the mean target
-    of the songs that were learnt from.
+    of the songs that were learnt from. The penalty is on `w @ metric @ w`: with similarities to landmarks as the
+    coordinates, and the landmarks' own as the metric, this is kernel ridge regression by Nystroem's method.
     """
 
-    def __init__(self, coordinates: Floats, targets: Floats) -> None:
+    def __init__(self, coordinates: Floats, targets: Floats, metric: Doubles) -> None:
         self.coordinates, self.targets = coordinates, targets - targets.mean(axis=0, dtype=np.float64)
         self.centre = coordinates.mean(axis=0, dtype=np.float64)
         gram, moments = np.zeros((len(self.centre),) * 2), np.zeros((len(self.centre), targets.shape[1]))
@@ -25,12 +27,17 @@ class Ridge:
             batch = coordinates[first : first + BATCH_SONGS] - self.centre
             gram += batch.T @ batch
             moments += batch.T @ self.targets[first : first + BATCH_SONGS]
-        self.spectrum, self.axes = np.linalg.eigh(gram)
+        self.spectrum, self.axes = eigh(gram, metric, driver="gvd")
         self.moments = self.axes.T @ moments
 
     def weights(self, penalties: Doubles) -> Doubles:
         """Return (dimensions, tags) weights on the coordinates less `centre`, given each tag's penalty."""
         return self.axes @ (self.moments / (self.spectrum[:, None] + penalties))
+
+    def predict(self, coordinates: Floats, penalties: Doubles) -> Floats:
+        """Return (penalties, songs, tags) for new songs."""
+        rotated = (coordinates - self.centre) @ self.axes
+        return (rotated @ (self.moments / (self.spectrum + penalties[:, None])[..., None])).astype(np.float32)
 
     def held_out(self, rows: Indices, groups: Indices, penalties: Doubles) -> Floats:
         """Return (penalties, rows, tags), exactly as if refitted without each row's group.

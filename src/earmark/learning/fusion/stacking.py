@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import nnls
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
@@ -30,20 +29,24 @@ class Stack(NamedTuple):
     target_correlation: Doubles  # correlation with the truth less its standard error; 0 for an expert that is not used
 
     def only(self, experts: Indices) -> "Stack":
+        """Return the stack of some of the experts."""
         return Stack(self.gain[experts], self.correlations[np.ix_(experts, experts)], self.target_correlation[experts])
 
-    def blend(self, predictions: NDArray[np.floating], present: Mask) -> tuple[Doubles, Doubles]:
-        """Combine (experts, songs, tags) where (songs, experts) are `present`.
-
-        Return the (songs, tags) blend, and the share of variance that each song's experts are expected to explain.
-        """
-        blend, r_squared = np.zeros(predictions.shape[1:]), np.zeros(len(present))
+    def weights(self, present: Mask) -> Doubles:
+        """Return each song's best non-negative weights, given the (songs, experts) that are `present`."""
+        weights = np.zeros(present.shape)
         for pattern, songs in _patterns(present & (self.target_correlation > 0)):
-            experts = np.flatnonzero(pattern)
-            weights = _non_negative_solve(self.correlations[np.ix_(experts, experts)], self.target_correlation[experts])
-            blend[songs] = np.tensordot(weights * self.gain[experts], predictions[np.ix_(experts, songs)], 1)
-            r_squared[songs] = weights @ self.target_correlation[experts]
-        return blend, r_squared
+            own = self.only(np.flatnonzero(pattern))
+            weights[np.ix_(songs, pattern)] = _non_negative_solve(own.correlations, own.target_correlation)
+        return weights
+
+    def blend(self, predictions: Floats, weights: Doubles) -> tuple[Doubles, Doubles]:
+        """Combine (experts, songs, tags) predictions, NaN where missing, by (songs, experts) `weights`.
+
+        Return the (songs, tags) blend, and R²: the share of variance that each song's experts are expected to explain.
+        """
+        blend = np.einsum("se,est->st", weights * self.gain, np.where(np.isnan(predictions), 0, predictions))
+        return blend, weights @ self.target_correlation
 
 
 def fit_stack(predictions: Floats, targets: Floats, groups: Indices) -> Stack:

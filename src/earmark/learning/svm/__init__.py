@@ -12,9 +12,11 @@ from scipy.special import expit, logit
 from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.songs import UNKNOWN, Labels
 from earmark.errors import UserError
-from earmark.evaluation.metrics import auc_per_tag
-from earmark.learning.base import Blocks, Prediction, best_thresholds, decide, inner_folds, priors
+from earmark.evaluation.metrics import Truth, auc_per_tag
+from earmark.learning import base
+from earmark.learning.base import Blocks, Prediction, decide
 from earmark.learning.kernels import Nystroem, choose_landmarks, distances
+from earmark.learning.scaling import Scaler
 from earmark.learning.svm import margins
 from earmark.learning.svm.dag import Dag
 from earmark.learning.svm.platt import fit_sigmoid
@@ -30,6 +32,8 @@ MAX_CLASSES = 300
 
 
 class Options(BaseOptions):
+    """The kernel and the cost."""
+
     gamma: float = Field(1.0, gt=0, allow_inf_nan=False, description="The kernel is exp(-gamma distance).")
     search_gamma: bool = Field(False, description="Try a quarter to four times `gamma` inside the training fold.")
     # At 1, nearly every song reaches the bound under so narrow a kernel, and the biases then decide the DAG.
@@ -39,13 +43,17 @@ class Options(BaseOptions):
 
 
 class Learner:
+    """After `fit`, `gamma` is the kernel's, as chosen."""
+
     def __init__(self, options: Options, seed: int, weights: Mapping[str, float] | None = None) -> None:
         """`weights` are the relative weights of the features in a distance; all count alike without them."""
         self.options = options
         self.seed = seed
         self.weights = weights
 
-    def fit(self, blocks: Blocks, labels: Labels, groups: Indices) -> Self:
+    def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
+        """Learn from songs, as `base.Learner` describes."""
+        labels, training = base.with_weak_negatives(labels), base.training_rows(len(groups), validation)
         for category in labels.classes:
             if (count := len(labels.categories[category])) > MAX_CLASSES:
                 raise UserError(
@@ -53,29 +61,37 @@ class Learner:
                     "raise `min_songs`, or leave the labrosa systems out of `systems`"
                 )
         self.vocabulary = labels.rows(np.arange(0))
-        self.priors = priors(labels)
-        self.scales = {name: _scales(blocks[name]) for name in self.weights or blocks}
+        self.priors = base.priors(labels.rows(training))
+        self.scales = {name: Scaler.fit(blocks[name][training]) for name in self.weights or blocks}
         self.space: Nystroem | None = None
         usable = self._has_data(blocks) & (labels.truth != UNKNOWN).any(axis=1)
-        if not usable.any():
+        if not (usable & training).any():
             return self
-        points, labels = self._normalise(blocks, usable), labels.rows(usable)
-        signs = np.where(labels.truth == UNKNOWN, 0, 2 * labels.truth - 1).astype(np.int8)
-        folds = inner_folds(groups[usable], INNER_FOLDS, self.seed)
+        points, truth, training = self._normalise(blocks, usable), labels.truth[usable], training[usable]
+        signs = np.where((truth == UNKNOWN) | ~training[:, None], 0, 2 * truth - 1).astype(np.int8)
+        sets = base.held_out_sets(groups[usable], training, INNER_FOLDS, self.seed)
 
-        self.gamma = self._search_gamma(points, signs, folds) if self.options.search_gamma else self.options.gamma
-        self.space = self._space(points, self.gamma)
+        def held_out_aroc(gamma: float) -> float:
+            held_out = self._hold_out(self._space(points[training], gamma).coordinates(points), signs, truth, sets)
+            return sum(np.nansum(auc_per_tag(own, outputs).aroc) for _, outputs, own in held_out)
+
+        gammas = [self.options.gamma * factor for factor in GAMMA_FACTORS]
+        self.gamma = max(gammas, key=held_out_aroc) if self.options.search_gamma else self.options.gamma
+        self.space = self._space(points[training], self.gamma)
         coordinates = self.space.coordinates(points)
         train = partial(self._train, coordinates)
         weights, self.biases = train(signs)
         self.coefficients = self.space.coefficients(weights)
-        outputs, truths = zip(*self._hold_out(coordinates, signs, folds), strict=True)
-        self._calibrate(np.vstack(outputs), np.vstack(truths), _has_both_sides(signs))
+        outputs, held_out = np.zeros(truth.shape, dtype=np.float32), np.full_like(truth, UNKNOWN)
+        for held, *results in self._hold_out(coordinates, signs, truth, sets):
+            outputs[held], held_out[held] = results
+        self._calibrate(outputs, held_out, truth[training])
         members = {category: signs[:, labels.categories[category]] > 0 for category in labels.classes}
         self.dags = {category: Dag(self.space, train, own) for category, own in members.items() if own.any()}
         return self
 
     def predict(self, blocks: Blocks) -> Prediction:
+        """Score songs. One with no data scores the priors."""
         present = self._has_data(blocks)
         scores = np.tile(self.priors, (len(present), 1))
         if self.space is None:
@@ -89,7 +105,7 @@ class Learner:
         return Prediction(scores, decide(scores, self.thresholds, self.vocabulary))
 
     def _has_data(self, blocks: Blocks) -> Mask:
-        return np.logical_or.reduce([np.isfinite(blocks[name]).any(axis=1) for name in self.scales])
+        return np.logical_or.reduce([base.has_data(blocks[name]) for name in self.scales])
 
     def _normalise(self, blocks: Blocks, rows: Mask) -> Floats:
         """Standardise each dimension, and give each feature the norm of its weight.
@@ -97,8 +113,8 @@ class Learner:
         A missing value is the mean. A missing feature points along an axis of its own, as far from every song.
         """
         parts = []
-        for name, (mean, inverse_spread) in self.scales.items():
-            standard = np.nan_to_num((blocks[name][rows] - mean) * inverse_spread, copy=False)
+        for name, scaler in self.scales.items():
+            standard = scaler.transform(blocks[name][rows])
             standard = np.column_stack([standard, ~standard.any(axis=1)])
             weight = self.weights[name] if self.weights else 1
             parts.append(standard * (weight / np.linalg.norm(standard, axis=1, keepdims=True)))
@@ -118,33 +134,26 @@ class Learner:
         return margins.train(coordinates, signs, cost=self.options.C, balanced=self.options.balanced, seed=self.seed)
 
     def _hold_out(
-        self, coordinates: Floats, signs: NDArray[np.int8], folds: Indices
-    ) -> Iterator[tuple[Floats, NDArray[np.int8]]]:
-        """Yield each inner fold's outputs and its truth, which is unknown where there was no SVM to ask."""
-        for fold in np.unique(folds):
-            held = folds == fold
+        self, coordinates: Floats, signs: NDArray[np.int8], truth: Truth, sets: list[Mask]
+    ) -> Iterator[tuple[Mask, Floats, Truth]]:
+        """Yield each held-out set, its outputs, and its truth, which is unknown where there was no SVM to ask."""
+        songs = 0
+        for held in sets:
             rest = signs * ~held[:, None]
             weights, biases = self._train(coordinates, rest)
-            truth = np.where(_has_both_sides(rest) & (signs[held] != 0), signs[held] > 0, np.int8(UNKNOWN))
-            yield coordinates[held] @ weights + biases, truth
-            if np.count_nonzero(folds <= fold) >= ENOUGH_HELD_OUT:
+            trained = (rest > 0).any(axis=0) & (rest < 0).any(axis=0)
+            yield held, coordinates[held] @ weights + biases, np.where(trained, truth[held], np.int8(UNKNOWN))
+            if (songs := songs + int(held.sum())) >= ENOUGH_HELD_OUT:
                 return
 
-    def _search_gamma(self, points: Floats, signs: NDArray[np.int8], folds: Indices) -> float:
-        def held_out_aroc(gamma: float) -> float:
-            held_out = self._hold_out(self._space(points, gamma).coordinates(points), signs, folds)
-            return sum(np.nansum(auc_per_tag(truth, outputs).aroc) for outputs, truth in held_out)
-
-        return max((self.options.gamma * factor for factor in GAMMA_FACTORS), key=held_out_aroc)
-
-    def _calibrate(self, outputs: Floats, truth: NDArray[np.int8], trained: Mask) -> None:
+    def _calibrate(self, outputs: Floats, held_out: Truth, training: Truth) -> None:
         """Fit each tag's sigmoid and threshold. With too few groups to hold any out, an output shifts the prior."""
+        trained, calibrated = base.has_both_sides(training), base.has_both_sides(held_out)
         self.slopes, self.intercepts = trained.astype(np.float64), logit(self.priors.astype(np.float64))
-        calibrated = (truth == 1).any(axis=0) & (truth == 0).any(axis=0)
         for tag in np.flatnonzero(calibrated):
-            known = truth[:, tag] != UNKNOWN
-            self.slopes[tag], self.intercepts[tag] = fit_sigmoid(outputs[known, tag], truth[known, tag] == 1)
-        best = best_thresholds(self._probabilities(outputs), Labels(self.vocabulary.tags, truth))
+            known = held_out[:, tag] != UNKNOWN
+            self.slopes[tag], self.intercepts[tag] = fit_sigmoid(outputs[known, tag], held_out[known, tag] == 1)
+        best = base.best_thresholds(self._probabilities(outputs), held_out, training)
         self.thresholds = np.select([calibrated, trained], [best, self.priors], np.float32(0.5))
 
     def _probabilities(self, outputs: Floats) -> Floats:
@@ -153,20 +162,6 @@ class Learner:
 
 def _similarities(gamma: float, points: Floats, others: Floats) -> Doubles:
     return np.exp(-gamma * distances(points, others))
-
-
-def _scales(block: Floats) -> tuple[Floats, Floats]:
-    """Return each dimension's mean and the inverse of its deviation, which is 0 for one that does not vary."""
-    finite = np.isfinite(block)
-    count = np.maximum(finite.sum(axis=0), 1)
-    mean = (block.sum(axis=0, where=finite, dtype=np.float64) / count).astype(np.float32)
-    spread = np.sqrt(np.square(block - mean).sum(axis=0, where=finite, dtype=np.float64) / count)
-    varies = spread > 1e-6 * np.abs(mean)
-    return mean, np.divide(1, spread, out=np.zeros_like(mean), where=varies)
-
-
-def _has_both_sides(signs: NDArray[np.int8]) -> Mask:
-    return np.logical_and((signs > 0).any(axis=0), (signs < 0).any(axis=0))
 
 
 def _put_on_top(probabilities: Floats, winners: Indices) -> Floats:

@@ -16,6 +16,8 @@ BATCH_SONGS = 1024
 
 
 class Dag:
+    """The pairwise SVMs of one class category."""
+
     def __init__(self, space: Nystroem, train: Callable[[NDArray[np.int8]], Machines], members: Mask) -> None:
         """Train on the (songs, classes) `members`. `train` takes the signs of the songs for a set of SVMs."""
         self.space = space

@@ -22,6 +22,8 @@ MAX_EPOCHS = 100
 
 
 class Machines(NamedTuple):
+    """Linear SVMs on the same coordinates."""
+
     weights: Floats  # (dimensions, machines)
     biases: Floats  # (machines,)
 
