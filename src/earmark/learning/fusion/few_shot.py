@@ -2,7 +2,7 @@
 
 Validation on a handful of songs is mostly noise, so both start from a prior, which the held-out positives then move.
 With positives only, a tag's probability is that a song fits it, not that the user has listed the song. How many songs
-fit is then estimated from the presence-only likelihood (Lancaster and Imbens 1996), and mostly set by the prior.
+fit is then estimated from the presence-only likelihood, and mostly set by the prior.
 """
 
 import numpy as np
