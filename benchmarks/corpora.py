@@ -1,11 +1,12 @@
 """Inputs for the benchmarks, made from real clips or generated."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from earmark._util.workers import available_cores, isolated_map
+from earmark._util.workers import available_cores
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
 
@@ -32,8 +33,8 @@ def transformed(corpus: Path, folder: Path) -> None:
             rate = 10 * round(3200 * 2 ** ((version - 6) / 24))
             write_audio(folder / f"{songs.id[row]}-{version}.flac", part, rate, options={"compression_level": "0"})
 
-    for _ in isolated_map(write_versions, songs.index, processes=available_cores()):
-        pass
+    with ThreadPoolExecutor(available_cores()) as threads:
+        list(threads.map(write_versions, songs.index))
     versions = pd.DataFrame({"version": range(10)})
     large = songs.reset_index().merge(versions, how="cross")
     social = pd.read_csv(corpus / "social_tags.csv", dtype=str).merge(versions, how="cross")

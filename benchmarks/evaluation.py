@@ -2,7 +2,6 @@
 
 import argparse
 import resource
-import tempfile
 from pathlib import Path
 
 from timing import compare, cpu_seconds
@@ -12,9 +11,10 @@ import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from earmark.corpus.songs import Labels, Song, Tag
+from earmark.report import figures, page, tables, typeset
+from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.evaluation.metrics import auc_per_fold, fold_rows
-from earmark.report.results import write_results
 
 
 def generate(songs: int, tags: int, systems: int) -> Experiment:
@@ -36,9 +36,13 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=int, default=default)
     experiment = generate(**vars(parser.parse_args()))
 
-    with tempfile.TemporaryDirectory() as folder:
-        seconds = cpu_seconds(lambda: write_results(experiment, Path(folder)), repeats=1, warm_up=False)
-        page_bytes = (Path(folder) / "report.html").stat().st_size
+    def all_results() -> str:
+        assessment = assess(experiment)
+        for compose in (*tables.TABLES.values(), *typeset.FORMATS.values()):
+            compose(assessment)
+        return page.render(assessment, figures.aroc_by_category(assessment))
+
+    seconds, page_bytes = cpu_seconds(all_results, repeats=1, warm_up=False), len(all_results().encode())
     peak_kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"all results: {seconds:.1f} s, peak {peak_kilobytes / 1e6:.2f} GB, page {page_bytes / 1e6:.2f} MB")
 

@@ -9,18 +9,18 @@ from collections import Counter
 from pathlib import Path
 
 from corpora import full_length
+from earmark.features.audio.musicnn.assets import fetch
 from peers import essentia_seconds
 
 from earmark.audio.decode import audio_key, decode
 from earmark.experiment import recipes
 from earmark.experiment.systems import PAPERS
 from earmark.features import registry
-from earmark.features.audio.musicnn.weights import fetch
 
 
 def audio_features(names: list[str]) -> dict[str, registry.Feature]:
     settings = {"musicnn": {"weights": fetch(None)}}
-    features = (registry.configure(name, registry.find(name), settings) for name in names)
+    features = (registry.configure(name, settings) for name in names)
     return {feature.step: feature for feature in features if feature.source == "audio"}
 
 
@@ -34,7 +34,7 @@ def seconds_per_song(songs: list[Path], features: dict[str, registry.Feature]) -
         spent["hash and decode"] += time.process_time() - start
         for step, feature in features.items():
             start = time.process_time()
-            assert not isinstance(feature.extract(excerpt), Exception)
+            assert not isinstance(feature.extract([excerpt])[0], Exception)
             spent[step] += time.process_time() - start
     return {step: seconds / len(songs) for step, seconds in spent.items()}
 

@@ -29,7 +29,7 @@ KITS = {
 PIANO = ("public domain", "AKAI, edited by S. Christian Collins", "debian:musescore-general-soundfont Splendid Grand")
 SECONDS, NOTES_PER_SECOND = 24, 4
 CREDITS = """\
-# Licence and credits of `instruments.npz`
+# Licence and credits of `parameters.npz`
 
 The file holds the parameters of five SVMs. It is offered under the Creative Commons Attribution-ShareAlike 4.0
 licence (CC-BY-SA-4.0, <https://creativecommons.org/licenses/by-sa/4.0/>), because some of the recordings below are
@@ -94,7 +94,7 @@ def build(solos, share, out):
             writer.writerows(rows)
         summary = train(table, out)
     lines = {"| {instrument} | {credit} | {licence} | `{origin}` |\n".format(**row) for row in rows}
-    out.with_name(f"{out.stem}-credits.md").write_text(CREDITS + "".join(sorted(lines)), encoding="utf-8")
+    out.with_name("credits.md").write_text(CREDITS + "".join(sorted(lines)), encoding="utf-8")
     return summary
 
 

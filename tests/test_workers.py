@@ -1,13 +1,27 @@
 import os
 import signal
+import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
-from earmark._util.workers import isolated_map, time_limit
+from earmark._util.workers import Workers, time_limit
 from earmark.errors import Failed, Missing
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+def isolated_map(function, items, processes=1):
+    with Workers(processes) as workers:
+        return list(workers.map(function, items))
+
+
+def killed_once(marker, item):
+    if not marker.exists():
+        marker.touch()
+        work("crash")
+    return item
 
 
 def work(item):
@@ -37,13 +51,17 @@ def test_a_hang_is_ended():
 
 
 def test_an_item_is_not_blamed_for_one_stray_kill(tmp_path):
-    def killed_once(item):
-        if not (tmp_path / "killed").exists():
-            (tmp_path / "killed").touch()
-            work("crash")
-        return item
+    assert isolated_map(partial(killed_once, tmp_path / "killed"), ["song"]) == [(0, "song")]
 
-    assert list(isolated_map(killed_once, ["song"])) == [(0, "song")]
+
+def test_workers_start_from_threads_and_never_run_the_callers_script_again(tmp_path):
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(lambda item: isolated_map(work, [item]), [1, 2, 3])) == [[(0, 2)], [(0, 4)], [(0, 6)]]
+    (tmp_path / "unguarded.py").write_text(
+        "from earmark._util.workers import Workers\nprint('once')\n"
+        "with Workers(2) as workers:\n    print(sorted(workers.map(abs, [-1, -2])))\n"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "unguarded.py"]) == b"once\n[(0, 1), (1, 2)]\n"
 
 
 def test_a_bug_is_not_taken_for_a_bad_song():

@@ -4,4 +4,4 @@ nolock: true
 rerun-incomplete: true
 # Jobs are alike and many; the default solver would only cost time.
 scheduler: greedy
-quiet: [rules, host]
+quiet: [host]

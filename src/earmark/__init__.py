@@ -1,22 +1,22 @@
 """Learn music tags from audio, lyrics, covers and social tags, and tag new songs."""
 
-from collections.abc import Iterable
-from os import PathLike
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from earmark.experiment.tagging import Tagger
+    from earmark.api import evaluate, extract, read_corpus, train
+    from earmark.experiment.tagging import load
 
-__version__ = "0.1.0"
+__all__ = ["evaluate", "extract", "load", "read_corpus", "train"]
+__version__ = "0.2.0"
 
 
-def load(
-    model: str | PathLike[str],
-    *,
-    musicnn_weights: str | PathLike[str] | None = None,
-    feature_files: Iterable[str | PathLike[str]] = (),
-) -> "Tagger":
-    """Open a `model.earmark`. The keywords mean what the settings of the same names do."""
-    from earmark.experiment.tagging import Tagger  # here, as every start of the workflow imports this package
+def __getattr__(name: str) -> Any:
+    """Import a call when it is first used, as every command and worker imports this package."""
+    if name not in __all__:
+        raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+    return getattr(import_module("earmark.experiment.tagging" if name == "load" else "earmark.api"), name)
 
-    return Tagger(model, musicnn_weights=musicnn_weights, feature_files=feature_files)
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

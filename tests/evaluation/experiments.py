@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from earmark._util.files import write_atomically
+from earmark.corpus.cells import save_csv
+from earmark.evaluation.assessment import assess
+from earmark.report import figures, page, tables, typeset
 from earmark.corpus.songs import Labels, Skipped, Song, Tag
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.learning.base import decide, priors
@@ -67,3 +71,16 @@ def awkward_experiment():
         settings={"seed": 0, "tables": dict(zip(AWKWARD, AWKWARD, strict=True)), "tags": AWKWARD},
         versions={"earmark": "1"},
     )
+
+
+def write_results(experiment, folder):
+    """Write the files that the workflow's last three rules make of an experiment's scores."""
+    assessment = assess(experiment)
+    figure = figures.aroc_by_category(assessment)
+    for name, tabulate in tables.TABLES.items():
+        save_csv(folder / f"{name}.csv", *tabulate(assessment))
+    for compose, suffix in zip(typeset.FORMATS.values(), ("txt", "md", "tex"), strict=True):
+        write_atomically(folder / f"summary.{suffix}", compose(assessment).encode())
+    for suffix, content in figure.files.items():
+        write_atomically(folder / f"figures/aroc_by_category.{suffix}", content)
+    write_atomically(folder / "report.html", page.render(assessment, figure).encode())

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from experiments import write_results
 from experiments import AWKWARD, awkward_experiment
 
 from earmark.audio.encode import write_audio
-from earmark.report.results import write_results
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from experiments import write_results
 from experiments import AWKWARD, awkward_experiment, experiment_of, fixed_system, noisy_system, random_labels
 from sklearn import metrics as reference
 
@@ -19,7 +20,6 @@ from earmark.evaluation.assessment import assess
 from earmark.learning.base import priors
 from earmark.report import figures, inspection, tables, typeset
 from earmark.report import page as report
-from earmark.report.results import write_results
 from earmark.report.text import width
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pytest
+from earmark.features.audio.musicnn.assets import fetch
 from scipy.signal import correlate
 
 from earmark.audio.decode import decode
@@ -10,7 +11,6 @@ from earmark.errors import Missing
 from earmark.features.audio import musicnn
 from earmark.features.audio.musicnn.checkpoint import Layer
 from earmark.features.audio.musicnn.network import Temporal, Timbral
-from earmark.features.audio.musicnn.weights import fetch
 
 
 @pytest.fixture(scope="module")

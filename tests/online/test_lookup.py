@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
 from playback import (
     HANG,
     HTML,
@@ -24,7 +25,6 @@ from playback import (
 
 from earmark.corpus.songs import Song
 from earmark.errors import Missing
-from earmark.features.lyrics.lyrics_emotions.glasgow import fetch_lexicon
 from earmark.online.lookup import look_up
 from earmark.service_settings import Services
 

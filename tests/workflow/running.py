@@ -28,7 +28,7 @@ def earmark(folder, *arguments, status=0, **options):
 
 
 def run(folder, *arguments, **options):
-    """Run the workflow. The result's `computed` counts what its jobs computed, and `jobs` counts the jobs by stage."""
+    """Run the workflow. The result's `computed` counts what its jobs computed, and `jobs` counts the jobs by rule."""
     logs = Path(folder, "results", "logs")
     shutil.rmtree(logs, ignore_errors=True)
     done = earmark(folder, "run", *arguments, **options)

@@ -35,8 +35,8 @@ def assert_same_results(folder, clean):
 
 
 @contextlib.contextmanager
-def started(folder):
-    process = subprocess.Popen([*EARMARK, "run"], cwd=folder, start_new_session=True, stderr=subprocess.DEVNULL)
+def started(folder, stderr=subprocess.DEVNULL):
+    process = subprocess.Popen([*EARMARK, "run"], cwd=folder, start_new_session=True, stderr=stderr)
     try:
         yield process
     finally:
@@ -52,9 +52,9 @@ def wait_for(folder, pattern, process):
 
 def test_kills_at_every_stage_leave_a_rerun_the_results_of_a_clean_run(library, first_run):
     moments = random.Random(0)
-    for pattern in ("data/*", "audio/*.progress", "audio/*.arrow", "train/*.npz", "../model.earmark", "../summary.csv"):
+    for pattern in ("corpus.*", "progress/*", "audio/*.arrow", "folds/*.npz", "../model.earmark", "../summary.csv"):
         with started(library) as process:
-            wait_for(library / "results/.work", pattern, process)
+            wait_for(library / "results/intermediate", pattern, process)
             time.sleep(moments.uniform(0, 0.2))
     assert (library / "results/UNFINISHED.txt").exists()
     run(library)
@@ -63,7 +63,7 @@ def test_kills_at_every_stage_leave_a_rerun_the_results_of_a_clean_run(library, 
 
 def test_jobs_that_outlive_a_killed_run_do_no_harm(library, first_run):
     with started(library) as process:
-        wait_for(library, "results/.work/train/*.npz", process)
+        wait_for(library, "results/intermediate/folds/*.npz", process)
         process.kill()
         process.wait()
         run(library)
@@ -72,9 +72,10 @@ def test_jobs_that_outlive_a_killed_run_do_no_harm(library, first_run):
 
 def test_a_second_run_is_refused_while_the_first_goes_on(library, first_run):
     with started(library) as process:
-        wait_for(library, "results/.work/plan.json", process)
+        wait_for(library, "results/intermediate/token", process)
         process.send_signal(signal.SIGSTOP)
         assert "another run" in earmark(library, "run", status=2).stderr
+        assert "train_fold" in "".join(vars(earmark(library, "run", "-n"))[part] for part in ("stdout", "stderr"))
         process.send_signal(signal.SIGCONT)
         assert process.wait() == 0
     assert_same_results(library, first_run[0])
@@ -117,3 +118,18 @@ def test_a_crash_in_one_song_costs_that_song(library):
     assert skipped.path.str.endswith("02.flac").all()
     assert "SIGSEGV" in skipped.reason[0]
     assert result(library, "scores.parquet").id.nunique() == 23
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_the_model_and_predictions_outlast_a_run_that_is_stopped_in_its_last_fit(moved, how):
+    kept = {file: file.read_bytes() for file in (moved / "results/model.earmark", moved / "results/predictions.csv")}
+    pd.read_csv(moved / "songs.csv", dtype=str)[:-2].to_csv(moved / "songs.csv", index=False)
+    with started(moved, subprocess.PIPE) as process:
+        while process.poll() is None and (moved / "results/intermediate/model.earmark").exists():
+            time.sleep(0.01)
+        time.sleep(0.3)
+        os.killpg(process.pid, how)
+        assert b"Traceback" not in process.stderr.read()
+    assert {file: file.read_bytes() for file in kept} == kept
+    run(moved)
+    assert (moved / "results/model.earmark").read_bytes() != kept[moved / "results/model.earmark"]

@@ -55,3 +55,18 @@ def test_works_as_a_module(library):
     settings = "earmark={songs: songs.csv, folds: 2, min_songs: 4, systems: mfcc}"
     call(sys.executable, "-m", "snakemake", "--cores", "2", "--config", settings, cwd=library)
     assert result(library, "summary.csv").system.tolist() == ["mfcc"]
+
+
+def test_a_module_takes_a_prefix_and_changed_rules(library):
+    (library / "Snakefile").write_text(
+        "from earmark.resources import SNAKEFILE\n"
+        "module earmark:\n    snakefile: str(SNAKEFILE)\n    config: config\n    prefix: 'study'\n"
+        "use rule * from earmark exclude extract_audio as earmark_*\n"
+        "use rule extract_audio from earmark as my_audio with:\n    threads: 2\n    log: 'mine/{shard}.log'\n"
+        "rule all:\n    input: rules.earmark_all.input\n    default_target: True\n"
+    )
+    call(sys.executable, "-m", "snakemake", "--cores", "2", cwd=library)
+    assert result(library / "study", "summary.csv").system.tolist() == ["mfcc"]
+    assert result(library / "study", "features/mfcc.parquet").shape == (24, 27)
+    assert '"read audio": 24' in (library / "mine/1-of-1.log").read_text()
+    assert not (library / "results").exists()

@@ -1,11 +1,12 @@
-"""A mistake ends in one message, before any job."""
+"""A mistake ends in one message, with no traceback."""
 
 import pandas as pd
 import pytest
 from running import earmark, result, run
 
+import earmark as package
 from earmark.errors import UserError
-from earmark.pipeline.planning import make_plan
+from earmark.workflow.setup import Setup
 
 QUICK = {"songs": "songs.csv", "folds": 2, "min_songs": 4, "systems": ["mfcc"]}
 
@@ -33,14 +34,16 @@ QUICK = {"songs": "songs.csv", "folds": 2, "min_songs": 4, "systems": ["mfcc"]}
 def test_wrong_settings_are_named(first_run, tmp_path, monkeypatch, settings, message):
     monkeypatch.chdir(first_run[0])
     with pytest.raises(UserError, match=message):
-        make_plan({**QUICK, "cache": tmp_path / "cache", **settings}, str(tmp_path / "results"))
+        given = {**QUICK, "cache": tmp_path / "cache", "results": str(tmp_path / "results"), **settings}
+        Setup(given).stem_paths()
+        package.evaluate(package.read_corpus(**given))
 
 
 @pytest.mark.parametrize(("text", "message"), [("songs: [", "not valid YAML"), ("onlin: true", "'online'")])
 def test_the_command_prints_one_line_and_fails(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(text)
     done = run(tmp_path, status=2)
-    (line,) = (line for line in done.stderr.splitlines() if not line.startswith("Using"))
+    (line,) = (line for line in done.stderr.splitlines() if not line.startswith(("Using", "Assuming")))
     assert message in line
     assert not done.jobs
 

@@ -1,5 +1,6 @@
 """Each rerun computes what changed, and nothing else."""
 
+import os
 import shutil
 
 import mutagen
@@ -8,6 +9,7 @@ import pytest
 from running import RATE, earmark, result, run, tune
 
 from earmark.audio.encode import write_audio
+from earmark.resources import ROOT
 
 FEATURE = """
 SOURCE = "audio"
@@ -72,7 +74,7 @@ def test_edited_labels_need_no_audio_job(moved):
     run(moved)
     edit_table(moved, lambda table: table.loc.__setitem__((0, "genre"), "bright"))
     done = run(moved)
-    assert not done.jobs["audio"]
+    assert not done.jobs["extract_audio"]
     assert set(done.computed) == {"train mfcc", "train model"}
 
 
@@ -108,18 +110,103 @@ def test_a_dry_run_changes_nothing_and_a_deleted_result_comes_back(moved):
     assert "train_fold" in "".join(vars(run(moved, "-n", "--config", "seed=5"))[s] for s in ("stdout", "stderr"))
     assert not run(moved).jobs
     (moved / "results/summary.csv").unlink()
-    assert run(moved).jobs == {"report": 1}
+    assert run(moved).jobs == {"summarise": 1, "write_report": 1}
 
 
 @pytest.mark.slow
 def test_pruning_frees_old_work_and_keeps_what_the_results_use(moved):
     run(moved, "--config", "features={mfcc: {coefficients: 5}}")
     run(moved)
-    for claim in (moved / ".earmark-cache/claims").iterdir():
-        if str(moved) not in claim.read_text():
-            claim.unlink()  # those of the library that this one is a copy of
     assert "total" in earmark(moved, "cache").stdout
     assert "Freed" in earmark(moved, "cache", "prune").stdout
     shutil.rmtree(moved / "results")
     assert not run(moved).computed
     assert run(moved, "--config", "features={mfcc: {coefficients: 5}}").computed["extract mfcc"] == 24
+
+
+def snapshot(folder):
+    files = (file for file in folder.rglob("*") if ".snakemake" not in file.parts)
+    return {file: file.stat().st_mtime_ns for file in files}
+
+
+@pytest.mark.slow
+def test_a_dry_run_writes_nothing_and_names_the_setting_that_changed(library, moved):
+    for folder in (library, moved):
+        if folder is moved:
+            run(moved)
+        before = snapshot(folder)
+        done = earmark(folder, "run", "-n", "--config", "seed=5")
+        assert snapshot(folder) == before
+    assert "'seed': 5" in done.stdout + done.stderr
+    assert "extract_audio" not in done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_two_settings_that_swap_their_values_are_noticed(moved):
+    run(moved, "--config", "folds=2", "seed=3")
+    run(moved, "--config", "folds=3", "seed=2")
+    assert result(moved, "folds.csv").fold.nunique() == 3
+
+
+@pytest.mark.slow
+def test_a_forced_rule_recomputes_and_those_after_it_do_not(moved):
+    run(moved)
+    assert run(moved, "--forcerun", "extract_audio").computed == dict.fromkeys(
+        ["read audio", "extract mfcc", "extract recording"], 24
+    )
+    assert run(moved, "--forcerun", "train_fold").computed == {"train mfcc": 2}
+
+
+@pytest.mark.slow
+def test_a_feature_is_a_target_without_labels_and_is_made_again(tmp_path, moved):
+    shutil.copytree(moved / "music", tmp_path / "bare/music")
+    for name in ("mfcc", "rhythm"):  # one that a chosen system uses, and one that none does
+        run(tmp_path / "bare", f"results/features/{name}.parquet", "--config", "songs=music", "systems=mfcc")
+        assert result(tmp_path / "bare", f"features/{name}.parquet").dropna().shape[0] == 24
+    assert not (tmp_path / "bare/results/UNFINISHED.txt").exists()
+    assert "Did you mean 'mfcc'" in run(moved, "results/features/mfc.parquet", status=2).stderr
+
+    run(moved)
+    before = result(moved, "features/mfcc.parquet")
+    (moved / "results/features/mfcc.parquet").unlink()
+    assert run(moved).jobs == {"export_feature": 1}
+    pd.testing.assert_frame_equal(result(moved, "features/mfcc.parquet"), before)
+    assert not run(moved).jobs
+
+
+@pytest.mark.slow
+def test_a_feature_that_lacked_a_module_is_tried_again(moved):
+    (moved / "late.py").write_text(FEATURE.format(level="__import__('not_yet_installed').LEVEL", comment=""))
+    (moved / "site").mkdir()
+    arguments = "--config", "systems=mfcc,late", "feature_files=late.py"
+    environment = {**os.environ, "PYTHONPATH": f"{moved / 'site'}:{os.environ.get('PYTHONPATH', '')}"}
+    run(moved, *arguments, env=environment)
+    assert result(moved, "summary.csv").system.tolist() == ["mfcc"]
+    (moved / "site/not_yet_installed.py").write_text("LEVEL = 0")
+    assert run(moved, *arguments, env=environment).computed["extract late"] == 24
+    assert result(moved, "summary.csv").system.tolist() == ["mfcc", "late"]
+    assert not run(moved, *arguments, env=environment).jobs
+
+
+@pytest.mark.slow
+def test_edits_to_the_package_rerun_exactly_what_they_touch(moved, tmp_path):
+    for part in ("src", "workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / part, tmp_path / "copy" / part)
+    shutil.copy(ROOT / "Snakefile", tmp_path / "copy")
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "copy/src")}
+
+    def after(file, old, new):
+        path = tmp_path / "copy/src/earmark" / file
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return run(moved, env=environment)
+
+    assert not run(moved, env=environment).computed
+    assert not after("errors.py", "Did you mean", "Perhaps").jobs
+    assert not after("features/audio/drums.py", "VERSION = 1", "VERSION = 2").jobs
+    done = after("features/audio/mfcc.py", "return mean_and_variance(ex", "return 2 * mean_and_variance(ex")
+    assert set(done.computed) == {"read audio", "extract mfcc", "train mfcc", "train model"}
+    assert set(after("learning/boosting.py", "VERSION = ", "VERSION = 1 + ").computed) == {"train mfcc"}
+    done = after("features/reading.py", "av.__version__", "'another'")
+    assert done.computed["extract mfcc"] == 24
+    assert "was trained with PyAV another" in earmark(moved, "tag", "results/model.earmark", "music/00.flac").stderr

@@ -14,6 +14,7 @@ from running import result, run
 
 pytestmark = pytest.mark.slurm
 
+LOCAL_RULES = ("read_corpus", "list_tags", "fetch_audio_assets", "fetch_context_assets", "publish_model")
 # The executor plugin clears SLURM_CONF, so the file has to lie where Slurm looks by itself.
 CONFIGURATION = Path("/etc/slurm/slurm.conf")
 TEMPLATE = """\
@@ -87,7 +88,7 @@ def test_the_example_scores_the_same_on_slurm_as_locally(cluster, tmp_path):
     often = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
     done = run(remote, "--profile", "slurm", *often, timeout=900)
     states = output("squeue", "--noheader", "--states=all", "--format=%T").split()
-    assert states == ["COMPLETED"] * done.jobs.total()
-    assert done.jobs["train"] == 10
+    assert states == ["COMPLETED"] * sum(count for rule, count in done.jobs.items() if rule not in LOCAL_RULES)
+    assert done.jobs["train_fold"] == 10
     run(local)
     pd.testing.assert_frame_equal(result(remote, "scores.parquet"), result(local, "scores.parquet"), check_exact=True)

@@ -16,11 +16,10 @@ import earmark as package
 from earmark._util import arrays
 from earmark.audio.encode import write_audio
 from earmark.errors import Missing, UserError
-from earmark.features.audio.musicnn import weights as musicnn_weights
+from earmark.features.audio.musicnn import assets as musicnn_weights
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/stored/model_v1"
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 @pytest.fixture
@@ -87,6 +86,7 @@ def test_a_damaged_model_is_refused_or_unharmed(first_run, model, tmp_path):
         content[:-100],
         arrays.pack(header, {}),
         arrays.pack([], {}),
+        *(arrays.pack({**header, key: value}, stored) for key in ("features", "excerpt") for value in (None, [{}])),
         pickled.getvalue(),
     ):
         (tmp_path / "damaged").write_bytes(damaged)

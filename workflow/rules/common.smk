@@ -1,17 +1,77 @@
+import os
+from urllib.parse import quote
+
+from snakemake.io import IOFile
 from snakemake.settings.types import DeploymentMethod
 
-from earmark.pipeline.plan import load_plan
-from earmark.pipeline.plan import share_package
-from earmark.pipeline.progress import Progress
+from earmark.errors import exit_on_user_error
 
-# Validates the settings, scans the library, and writes each job's order. docs/design.md explains.
-PLAN = load_plan(config, main_process=workflow.is_main_process)
-PROGRESS = Progress(PLAN)
+with exit_on_user_error():
+    from earmark._util.digests import stat_digest
+    from earmark.experiment import systems
+    from earmark.experiment.context import may_look_up
+    from earmark.workflow.handlers import Handlers, share_package
+    from earmark.workflow.setup import AUDIO, CONTEXT, CORPUS, SYSTEMS, TRAINING, Setup
+
+    # Validates the settings and lists the library, so that a mistake ends in one message. docs/design.md explains.
+    SETUP = Setup(config, lambda path: workflow.modifier.path_modifier.replace_prefix(path, "output"))
+    STEM_PATHS = SETUP.stem_paths()
+
+SETTINGS, SURVEY, HANDLERS = SETUP.settings, SETUP.survey, Handlers(SETUP, workflow)
+RESULTS = SETUP.results
+WORK, LOGS, BENCHMARKS = (f"{RESULTS}/{folder}" for folder in ("intermediate", "logs", "benchmarks"))
 ENVIRONMENT = "../../envs/earmark.yaml"
 
+AUDIO_FEATURES, CONTEXT_FEATURES = SETUP.features(audio=True), SETUP.features(audio=False)
+AUDIO_SHARDS = list(SURVEY.audio)
+CONTEXT_SHARDS = SURVEY.context_shards if CONTEXT_FEATURES else []
+ANSWERS = [f"{WORK}/answers.pickle"] if CONTEXT_FEATURES and may_look_up(SETTINGS) else []
+# Each song's feature values, and what it takes to read them.
+VALUES = {
+    "corpus": f"{WORK}/corpus.pickle",
+    "tables": f"{WORK}/tables.pickle",
+    "assets": [
+        f"{WORK}/assets/{kind}.pickle" for kind, due in (("audio", AUDIO_SHARDS), ("context", CONTEXT_SHARDS)) if due
+    ],
+    "audio": expand(f"{WORK}/audio/{{shard}}.arrow", shard=AUDIO_SHARDS),
+    "lyrics": expand(f"{WORK}/context/{{shard}}.lyrics.arrow", shard=CONTEXT_SHARDS),
+    "cover": expand(f"{WORK}/context/{{shard}}.cover.arrow", shard=CONTEXT_SHARDS),
+    "social_tags": expand(f"{WORK}/context/{{shard}}.social_tags.arrow", shard=CONTEXT_SHARDS),
+}
+# The held-out scores, and what it takes to judge them.
+SCORES = {
+    "corpus": f"{WORK}/corpus.pickle",
+    "split": f"{WORK}/split.pickle",
+    "folds": expand(f"{WORK}/folds/{{fold}}.npz", fold=range(SURVEY.folds)),
+}
+
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-    share_package(PLAN)
+    share_package(SETUP)
 
 
 wildcard_constraints:
-    job=r"\w+\.[0-9a-f]+",
+    shard=r"\d+-of-\d+",
+    fold=r"\d+",
+    feature=r"[^/]+",
+
+
+def rerun_if_unrecorded(name):
+    """An input function of no files. Without its metadata, Snakemake would not notice that `params` have changed."""
+
+    def no_files(wildcards):
+        file = IOFile(str(SETUP.folder.path / name))
+        if os.path.exists(file) and workflow.is_main_process and workflow.persistence.metadata(file) is None:
+            workflow.dag.forcefiles.add(file)
+        return []
+
+    return no_files
+
+
+def own_features(wildcards):
+    return [] if wildcards.feature in SETTINGS.tables else [wildcards.feature]
+
+
+def shards_of_feature(wildcards):
+    """A feature that no chosen system uses is in no shard, and is extracted by the job that exports it."""
+    SETUP.check_export(wildcards.feature)
+    return VALUES.get(SETUP.wanted.get(wildcards.feature), [])

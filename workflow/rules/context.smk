@@ -1,36 +1,79 @@
-rule look_up_songs:
-    """Ask the services for what songs lack. It runs on the submitting host, so that nodes need no network."""
+rule fetch_context_assets:
+    """Fetch the data that the features of lyrics, covers and social tags need, if any song has those."""
     input:
-        order=PLAN.order("lookup"),
+        corpus=f"{WORK}/corpus.pickle",
+        social=f"{WORK}/social_tags.pickle",
     output:
-        work=PLAN.output("lookup"),
+        f"{WORK}/assets/context.pickle",
     log:
-        PLAN.log("lookup"),
+        f"{LOGS}/fetch_context_assets/all.log",
+    benchmark:
+        f"{BENCHMARKS}/fetch_context_assets/all.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     threads: 1
-    resources:
-        mem_mb=PLAN.need("lookup", "mem_mb"),
-        runtime=PLAN.need("lookup", "runtime"),
+    params:
+        settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        features=SETUP.versions(CONTEXT_FEATURES),
+        named_files=SETUP.named_files(CONTEXT),
+        titled=sorted(systems.titled_features(SETTINGS)),
+        may_look_up=may_look_up(SETTINGS),
+        retry=SETUP.retry("fetch_context_assets"),
+    script:
+        "../scripts/fetch_assets.py"
+
+
+rule look_up_songs:
+    """Ask the services for what songs lack. It runs on the submitting host, so that nodes need no network."""
+    input:
+        corpus=f"{WORK}/corpus.pickle",
+        social=f"{WORK}/social_tags.pickle",
+        assets=f"{WORK}/assets/context.pickle",
+    output:
+        f"{WORK}/answers.pickle",
+    log:
+        f"{LOGS}/look_up_songs/all.log",
+    benchmark:
+        f"{BENCHMARKS}/look_up_songs/all.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    params:
+        settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        code=SETUP.code("online"),
+        retry=SETUP.retry("look_up_songs"),
     script:
         "../scripts/look_up_songs.py"
 
 
 rule extract_context:
-    """Describe one shard's lyrics, covers or social tags."""
+    """Describe one shard's lyrics, covers and social tags."""
     input:
-        order=PLAN.order("context"),
-        answers=PLAN.outputs("lookup"),
+        corpus=f"{WORK}/corpus.pickle",
+        social=f"{WORK}/social_tags.pickle",
+        assets=f"{WORK}/assets/context.pickle",
+        answers=ANSWERS,
     output:
-        work=PLAN.output("context"),
+        lyrics=f"{WORK}/context/{{shard}}.lyrics.arrow",
+        cover=f"{WORK}/context/{{shard}}.cover.arrow",
+        social_tags=f"{WORK}/context/{{shard}}.social_tags.arrow",
     log:
-        PLAN.log("context"),
+        f"{LOGS}/extract_context/{{shard}}.log",
+    benchmark:
+        f"{BENCHMARKS}/extract_context/{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=PLAN.need("context", "mem_mb"),
-        runtime=PLAN.need("context", "runtime"),
+        mem_mb=SETUP.memory(1500, per_input=4),
+        runtime=SETUP.runtime(per_song=0.3, shards=len(CONTEXT_SHARDS)),
+    params:
+        settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        features=SETUP.versions(CONTEXT_FEATURES),
+        named_files=SETUP.named_files(CONTEXT),
+        library=lambda wildcards: SURVEY.digest,
+        retry=SETUP.retry("extract_context.{shard}"),
     script:
-        "../scripts/extract.py"
+        "../scripts/extract_context.py"

@@ -1,19 +1,24 @@
 rule split_songs:
     """Find duplicates, settle which songs and systems take part, and assign the folds."""
     input:
-        order=PLAN.order("split", PLAN.only("split")),
-        values=PLAN.outputs("audio", "context"),
+        **VALUES,
+        tags=f"{WORK}/tags.csv",
     output:
-        work=PLAN.output("split", PLAN.only("split")),
-        folds=PLAN.result("folds.csv"),
+        split=f"{WORK}/split.pickle",
+        folds=f"{RESULTS}/folds.csv",
     log:
-        PLAN.log("split", PLAN.only("split")),
+        f"{LOGS}/split_songs/all.log",
+    benchmark:
+        f"{BENCHMARKS}/split_songs/all.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=PLAN.need("split", "mem_mb"),
-        runtime=PLAN.need("split", "runtime"),
+        mem_mb=SETUP.memory(1000, per_input=1.5, per_label=8),
+        runtime=SETUP.runtime(per_song=0.005),
+    params:
+        settings=SETUP.uses(*SYSTEMS, "folds", "group_by", "seed"),
+        code=SETUP.code("experiment"),
     script:
         "../scripts/split_songs.py"
 
@@ -21,41 +26,97 @@ rule split_songs:
 rule train_fold:
     """Train every system without one fold, and score that fold."""
     input:
-        order=PLAN.order("train"),
-        split=PLAN.outputs("split"),
-        values=PLAN.outputs("audio", "context"),
+        **VALUES,
+        split=f"{WORK}/split.pickle",
     output:
-        work=PLAN.output("train"),
+        f"{WORK}/folds/{{fold}}.npz",
     log:
-        PLAN.log("train"),
+        f"{LOGS}/train_fold/{{fold}}.log",
+    benchmark:
+        f"{BENCHMARKS}/train_fold/{{fold}}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=PLAN.need("train", "mem_mb"),
-        runtime=PLAN.need("train", "runtime"),
+        mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
+        runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
+    params:
+        settings=SETUP.uses(*TRAINING),
+        code=SETUP.code("experiment", "learning"),
     script:
         "../scripts/train_fold.py"
 
 
-rule fit_on_all:
-    """Export the features, train the model on all songs, and tag the songs that lack labels."""
+rule train_model:
+    """Train the model on all labelled songs, and tag the songs that lack labels."""
     input:
-        order=PLAN.order("final", PLAN.only("final")),
-        split=PLAN.outputs("split"),
-        values=PLAN.outputs("audio", "context"),
+        **VALUES,
+        split=f"{WORK}/split.pickle",
     output:
-        work=PLAN.output("final", PLAN.only("final")),
-        features=directory(PLAN.result("features")),
-        model=PLAN.result("model.earmark"),
-        predictions=PLAN.result("predictions.csv"),
+        model=f"{WORK}/model.earmark",
+        predictions=f"{WORK}/predictions.csv",
+        skipped=f"{WORK}/unpredicted.pickle",
     log:
-        PLAN.log("final", PLAN.only("final")),
+        f"{LOGS}/train_model/all.log",
+    benchmark:
+        f"{BENCHMARKS}/train_model/all.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=PLAN.need("final", "mem_mb"),
-        runtime=PLAN.need("final", "runtime"),
+        mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
+        runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
+    params:
+        settings=SETUP.uses(*TRAINING, "excerpt"),
+        code=SETUP.code("experiment", "learning"),
+    script:
+        "../scripts/train_model.py"
+
+
+rule publish_model:
+    """Replace the model and its predictions. `update` keeps the old ones until the new ones are whole."""
+    input:
+        model=f"{WORK}/model.earmark",
+        predictions=f"{WORK}/predictions.csv",
+    output:
+        model=update(f"{RESULTS}/model.earmark"),
+        predictions=update(f"{RESULTS}/predictions.csv"),
+        # After a failure the old files are back, and only this one's absence has the next run try again.
+        done=f"{WORK}/published",
+    log:
+        f"{LOGS}/publish_model/all.log",
+    benchmark:
+        f"{BENCHMARKS}/publish_model/all.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    params:
+        settings=SETUP.uses(),
+    script:
+        "../scripts/publish_model.py"
+
+
+rule fit_on_all:
+    """Export the features that the run uses, and find each booster's feature importances on all songs."""
+    input:
+        **VALUES,
+        split=f"{WORK}/split.pickle",
+        model=f"{WORK}/published",
+    output:
+        f"{WORK}/importances.pickle",
+    log:
+        f"{LOGS}/fit_on_all/all.log",
+    benchmark:
+        f"{BENCHMARKS}/fit_on_all/all.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
+        runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
+    params:
+        settings=SETUP.uses(*TRAINING, "tables"),
+        code=SETUP.code("experiment", "learning"),
     script:
         "../scripts/fit_on_all.py"

@@ -1,4 +1,11 @@
-from earmark.pipeline.final_fit import fit_on_all
-from earmark.pipeline.jobs import run_job
+from earmark.experiment.training import Trainer, feature_importances
+from earmark.workflow.exports import export_features
+from earmark.workflow.inputs import feature_set
+from earmark.workflow.job import load, running
 
-run_job(fit_on_all, snakemake.input.order, snakemake.output.work, snakemake.log[0])
+with running(snakemake) as job:
+    data, (selection, _) = feature_set(job, snakemake.input), load(snakemake.input.split)
+    trainer = Trainer(data, selection, job.settings)
+    export_features(job, data.corpus, {name: trainer.block(name) for name in selection.features})
+    boosted = [system for system in selection.systems if system.learner == "booster"]
+    job.save(snakemake.output[0], {system.name: feature_importances(trainer, system) for system in boosted})

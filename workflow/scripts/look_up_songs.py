@@ -1,4 +1,11 @@
-from earmark.pipeline.jobs import run_job
-from earmark.pipeline.lookups import look_up_songs
+from functools import partial
 
-run_job(look_up_songs, snakemake.input.order, snakemake.output.work, snakemake.log[0])
+from earmark.experiment.context import look_up_songs
+from earmark.workflow.job import load, running
+
+with running(snakemake) as job:
+    corpus, social, (features, _) = (load(snakemake.input[name]) for name in ("corpus", "social", "assets"))
+    answers = look_up_songs(corpus, social, features.values(), job.settings, partial(job.report, "look-ups"))
+    job.cache.failed = any(answer.status == "failed" for by_id in answers.by_kind.values() for answer in by_id.values())
+    job.say(*answers.notes)
+    job.save(snakemake.output[0], answers)

@@ -1,4 +1,16 @@
-from earmark.pipeline.jobs import run_job
-from earmark.pipeline.splitting import split_songs
+from earmark.corpus.cells import save_csv
+from earmark.experiment.selection import select
+from earmark.experiment.splitting import split_songs
+from earmark.workflow.inputs import feature_set
+from earmark.workflow.job import running
 
-run_job(split_songs, snakemake.input.order, snakemake.output.work, snakemake.log[0])
+with running(snakemake) as job:
+    data = feature_set(job, snakemake.input)
+    selection = select(data, job.settings)
+    split = split_songs(data, selection, job.settings)
+    job.say(*selection.notes, *split.notes)
+    job.save(snakemake.output.split, (selection, split))
+    rows = (
+        (data.corpus.songs[row].id, split.names[fold]) for row, fold in zip(selection.rows, split.folds, strict=True)
+    )
+    save_csv(job.output(snakemake.output.folds), ("id", "fold"), rows)

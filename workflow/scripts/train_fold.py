@@ -1,4 +1,10 @@
-from earmark.pipeline.jobs import run_job
-from earmark.pipeline.training import train_fold
+from earmark._util import arrays
+from earmark.experiment.training import score_fold
+from earmark.workflow.inputs import feature_set
+from earmark.workflow.job import load, running
 
-run_job(train_fold, snakemake.input.order, snakemake.output.work, snakemake.log[0])
+with running(snakemake) as job:
+    data, (selection, split) = feature_set(job, snakemake.input), load(snakemake.input.split)
+    scores = score_fold(data, selection, split, int(snakemake.wildcards.fold), job.settings)
+    job.output(snakemake.output[0]).write_bytes(arrays.pack(None, scores))
+    job.report("training", 1, 1)

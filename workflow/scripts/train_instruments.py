@@ -1,4 +1,11 @@
-from earmark.pipeline.jobs import run_job
-from earmark.pipeline.solos import train_instruments
+import json
 
-run_job(train_instruments, snakemake.input.order, snakemake.output.work, snakemake.log[0])
+from earmark.features.audio.instruments.assets import train_on_solos
+from earmark.workflow.job import running
+
+with running(snakemake) as job:
+    _, summary = train_on_solos(job.settings.solos, job.settings.cache, recompute=job.cache.recompute)
+    job.cache.computed["fit instruments"] += 1
+    job.output(snakemake.output[0]).write_bytes(summary.read_bytes())
+    if (accuracy := json.loads(summary.read_bytes())["balanced_accuracy"]) is not None:
+        job.say(f"instruments: balanced accuracy {accuracy:.2f}, leaving one source out")

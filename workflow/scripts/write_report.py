@@ -1,4 +1,19 @@
-from earmark.pipeline.jobs import run_job
-from earmark.pipeline.reporting import write_report
+from earmark.corpus.cells import save_csv
+from earmark.corpus.songs import Skipped
+from earmark.evaluation.assessment import assess
+from earmark.report import page
+from earmark.workflow.inputs import experiment
+from earmark.workflow.job import UNFINISHED, load, running
 
-run_job(write_report, snakemake.input.order, snakemake.output.work, snakemake.log[0])
+with running(snakemake) as job:
+    gathered, _ = experiment(
+        job,
+        snakemake.input,
+        importances=load(snakemake.input.importances),
+        skipped=load(snakemake.input.unpredicted),
+        notes=[note for answers in map(load, snakemake.input.answers) for note in answers.notes],
+    )
+    job.output(snakemake.output.page).write_bytes(page.render(assess(gathered), load(snakemake.input.figure)).encode())
+    save_csv(job.output(snakemake.output.skipped), Skipped._fields, gathered.skipped)
+    # Here as well as in the handler, which a kill just after this last job would keep from ever running.
+    (job.results.path / UNFINISHED).unlink(missing_ok=True)

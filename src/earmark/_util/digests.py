@@ -1,4 +1,4 @@
-"""Short names for content."""
+"""Content hashes and file stats."""
 
 import hashlib
 import json
@@ -24,10 +24,16 @@ def content_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def stamp(path: str | Path) -> tuple[int, int, int]:
+def file_stat(path: str | Path) -> tuple[int, int, int]:
     """Return a file's size, mtime and ctime (tag editors can keep the first two), or zeros if it is absent."""
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path per song would double the time of a run with nothing to do)
     except (OSError, ValueError):
         return 0, 0, 0
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stat_digest(*paths: Path | None) -> str:
+    """Return a digest that changes with any of these files, or with any file below these folders."""
+    files = (file for path in paths if path for file in (sorted(path.rglob("*")) if path.is_dir() else [path]))
+    return digest([(file, file_stat(file)) for file in files])

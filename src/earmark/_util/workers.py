@@ -1,22 +1,34 @@
-"""Per-song work in child processes, so that a decoder that crashes or hangs costs one song."""
+"""Per-song work in child processes, so that a decoder that crashes or hangs costs one song.
 
-import multiprocessing
+A worker is a fresh interpreter. A fork is unsafe beside threads and on macOS, and `multiprocessing`'s other ways of
+starting run the caller's main script again.
+"""
+
 import os
 import signal
+import socket
+import subprocess
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from earmark.errors import Failed, Missing
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-SONG_SECONDS = 900  # for all steps of one song, their first compilation on a busy machine included
+ITEM_SECONDS = 900  # for all steps of one song, their first compilation on a busy machine included
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# glibc would hand each song's arrays back to the system, and fault the next song's pages in again.
+KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 28))
 
 
 def available_cores() -> int:
+    """Return how many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -30,75 +42,97 @@ def time_limit(seconds: int) -> Iterator[None]:
         signal.alarm(before)
 
 
-def isolated_map(
-    work: Callable[[Item], Result], items: Sequence[Item], *, processes: int = 1
-) -> Iterator[tuple[int, Result | Missing]]:
-    """Yield the index and result of each item as it is done; the result is the `Missing` if `work` raised one.
+class Workers:
+    """Up to `count` processes, or one per core, each started when first needed and kept until the block ends."""
 
-    An item whose worker dies gets a second try, as the death may not have been its doing, and then a `Failed`.
-    """
-    context = multiprocessing.get_context("fork")
-    waiting, retried = deque(range(len(items))), set()
-    workers: dict[Connection, Any] = {}
-    busy: dict[Connection, int] = {}
+    def __init__(self, count: int | None = None) -> None:
+        self.count = count or available_cores()
+        self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
 
-    def give_work(connection: Connection) -> None:
-        busy[connection] = waiting.popleft()
-        with suppress(ConnectionError):  # the worker's death is noticed when its answer is awaited
-            connection.send(busy[connection])
+    def __enter__(self) -> Self:
+        return self
 
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < processes:
-                ours, theirs = context.Pipe()
-                workers[ours] = context.Process(target=_serve, args=(work, items, theirs, [ours, *workers]))
-                workers[ours].start()
-                theirs.close()
-                give_work(ours)
-            ready: Any
-            for ready in wait(list(busy)):
+    def __exit__(self, *_: object) -> None:
+        for connection in list(self._processes):
+            self._end(connection)
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[int, Result | Missing]]:
+        """Yield the index and result of each item as it is done; the result is the `Missing` if `work` raised one.
+
+        `work` and the items are pickled. An item whose worker dies gets a second try, as the death may not have been
+        its doing, and then a `Failed`.
+        """
+        waiting, retried = deque(range(len(items))), set()
+        busy: dict[Connection, int] = {}
+
+        def hand_out() -> None:
+            while waiting and len(busy) < self.count:
+                connection = next((idle for idle in self._processes if idle not in busy), None) or self._start()
+                busy[connection] = waiting.popleft()
+                with suppress(ConnectionError):  # the worker's death is noticed when its answer is awaited
+                    connection.send((work, items[busy[connection]]))
+
+        try:
+            hand_out()
+            while busy:
+                ready: Any = wait(list(busy))[0]
                 index = busy.pop(ready)
                 try:
                     result = ready.recv()
                 except (EOFError, OSError):
-                    result = _cause_of_death(workers.pop(ready))
-                    ready.close()
+                    self._processes[ready].wait()
+                    result = _cause_of_death(self._end(ready))
                     if index not in retried:
                         retried.add(index)
                         waiting.appendleft(index)
+                        hand_out()
                         continue
-                else:
-                    if waiting:
-                        give_work(ready)
                 if isinstance(result, Exception) and not isinstance(result, Missing):
                     raise result
+                hand_out()
                 yield index, result
-    finally:
-        for connection, process in workers.items():
-            connection.close()
-            process.kill()
-            process.join()
+        finally:
+            for connection in busy:
+                self._end(connection)
+
+    def _start(self) -> Connection:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=KEEP_MEMORY | os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+                process_group=0,  # Ctrl-C is for the parent, whose end closes the socket
+            )
+        connection = Connection(ours.detach())
+        self._processes[connection] = process
+        return connection
+
+    def _end(self, connection: Connection) -> int:
+        connection.close()
+        if (process := self._processes.pop(connection, None)) is None:
+            return 0
+        process.kill()
+        return process.wait()
 
 
-def _serve(work: Callable[[Any], Any], items: Sequence[Any], connection: Connection, others: list[Connection]) -> None:
-    for other in others:
-        other.close()  # so that each worker sees the end of its pipe when the parent dies
+def serve(descriptor: int) -> None:
+    """Be a worker, until the parent closes the socket."""
+    connection = Connection(descriptor)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, ConnectionError):
         while True:
-            item = items[connection.recv()]
+            work, item = connection.recv()
             try:
-                with time_limit(SONG_SECONDS):
+                with time_limit(ITEM_SECONDS):
                     result = work(item)
             except Exception as error:
                 result = error
             connection.send(result)
 
 
-def _cause_of_death(process: Any) -> Failed:
-    process.join()
-    if process.exitcode == -signal.SIGALRM:
+def _cause_of_death(status: int) -> Failed:
+    if status == -signal.SIGALRM:
         return Failed("reading it took too long")
-    cause = signal.Signals(-process.exitcode).name if process.exitcode < 0 else f"exit status {process.exitcode}"
-    return Failed(f"reading it crashed ({cause})")
+    return Failed(f"reading it crashed ({signal.Signals(-status).name if status < 0 else f'exit status {status}'})")

@@ -12,21 +12,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    from earmark.cache import pruning
+    from earmark.config import read_config
     from earmark.options import validate
-    from earmark.pipeline import upkeep
-    from earmark.pipeline.config import read_config
     from earmark.settings import Settings
 
     folder = validate(Settings, {"cache": options.cache} if options.cache else read_config({})).cache
     if not folder.is_dir():
         raise UserError(f"there is no cache at {folder}")
-    before = upkeep.sizes(folder)
-    if pruning := options.prune or options.action == "prune":
-        upkeep.prune(folder)
-    sizes = upkeep.sizes(folder)
+    before = pruning.sizes(folder)
+    if pruned := options.prune or options.action == "prune":
+        pruning.prune(folder)
+    sizes = pruning.sizes(folder)
     print(folder)
     for part, size in (*sizes.items(), ("total", sum(sizes.values()))):
         print(f"  {part:<12}{size / 1e6:10.1f} MB")
-    if pruning:
+    if pruned:
         print(f"Freed {(sum(before.values()) - sum(sizes.values())) / 1e6:.1f} MB.")
     return 0

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from earmark.errors import UserError
 from earmark.resources import PROFILES, SNAKEFILE
+from earmark.workflow import BRIEF
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -20,6 +21,7 @@ def main(arguments: list[str]) -> NoReturn:
             arguments[place] = f"--profile={_profile(name)}"
         elif arguments[place - 1 : place] == ["--profile"]:
             arguments[place] = _profile(argument)
+    os.environ[BRIEF] = "1"
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(SNAKEFILE), *arguments])
 
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,7 @@ def main(options: argparse.Namespace) -> int:
     from earmark.experiment.tagging import expand
     from earmark.learning.model import COLUMNS
 
+    warnings.showwarning = lambda message, *_, **__: print(f"earmark: {message}", file=sys.stderr)
     tagger = earmark.load(options.model, musicnn_weights=options.musicnn_weights, feature_files=options.feature_file)
     files = expand(options.paths)
     if not files:

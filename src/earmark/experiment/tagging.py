@@ -1,55 +1,82 @@
-"""Tagging files with a saved model."""
+"""Tagging files with a model."""
 
 import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from earmark._util.digests import digest
+from earmark._util.files import write_atomically
 from earmark._util.types import Floats
-from earmark._util.workers import available_cores, isolated_map, time_limit
+from earmark._util.workers import Workers
+from earmark.cache import Cache
 from earmark.corpus.cells import path_text
-from earmark.corpus.folder import find_audio, song_from_file
-from earmark.corpus.songs import Song
+from earmark.corpus.folder import find_audio
 from earmark.errors import Missing, UserError
-from earmark.features import registry
-from earmark.features.audio.musicnn import weights
-from earmark.features.describe import DECODE_SECONDS, Reader, describe
+from earmark.experiment.extraction import Item, context_items, extract_rows
+from earmark.experiment.loose_songs import songs_of_files
+from earmark.experiment.restoring import drift, restore_feature
+from earmark.experiment.values import Row, StepValues
+from earmark.features.reading import Reader
 from earmark.features.registry import Feature
-from earmark.fingerprints import own_code_fingerprint
-from earmark.learning.model import COLUMNS, Model, tag_rows
+from earmark.learning.base import Prediction
+from earmark.learning.model import COLUMNS, Model, TagRow, tag_rows
+from earmark.options import validate
+from earmark.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
 AnyPath = str | os.PathLike[str]
-Row = tuple[str, str, str, float]
-NOT_AUDIO = {".txt": "lyrics", ".lrc": "lyrics", ".jpg": "cover", ".jpeg": "cover", ".png": "cover"}
+FILES_PER_WORKER = 32  # at a time, so that tags appear as they are known
+
+
+def load(model: AnyPath, **settings: Any) -> "Tagger":
+    """Open a `model.earmark`, or raise `UserError`.
+
+    The keywords are settings: `feature_files` and the place of any weights that it needs, and the `cache` in which
+    songs may have been described already.
+    """
+    tagger = Tagger(Model.read(Path(model).expanduser()), validate(Settings, settings))
+    if changes := tagger.changes():
+        warnings.warn(
+            f"{model} was trained with {', '.join(changes)}. Its tags may be off: train it again.", stacklevel=2
+        )
+    return tagger
 
 
 class Tagger:
-    """A model with the features that it needs. Made by `earmark.load`."""
+    """A model with the features that it needs. Made by `earmark.train` and `earmark.load`."""
 
-    def __init__(self, model: AnyPath, *, musicnn_weights: AnyPath | None, feature_files: Iterable[AnyPath]) -> None:
-        self.model = Model.read(Path(model).expanduser())
-        self._folder = tempfile.TemporaryDirectory(prefix="earmark-")
-        self._weights = Path(musicnn_weights).expanduser() if musicnn_weights else None
-        self._own_files = {Path(file).stem: Path(file).expanduser().absolute() for file in feature_files}
-        features = map(self._feature, self.model.header["features"])
-        self._features = [feature for feature in features if feature.source != "social_tags"]
-        if not self._features:
-            used = ", ".join(self.model.columns) or "no feature at all"
-            raise UserError(f"{model} cannot tag files, as it uses nothing that a file holds (it uses {used})")
-        self._steps = {
-            feature.name: feature.new_step(0).restore(self.model.part(f"steps/{feature.name}/"))  # type: ignore[attr-defined]
-            for feature in self._features
-            if feature.is_fitted
-        }
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.model = model
+        self.settings = settings
+        self._scratch = tempfile.TemporaryDirectory(prefix="earmark-")
+
+    def save(self, path: AnyPath) -> None:
+        """Write the model file, atomically."""
+        write_atomically(Path(path).expanduser(), self.model.to_bytes())
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        """Those of the model's features that a file can give."""
+        entries, scratch = self.model.header["features"], Path(self._scratch.name)
+        restored = (restore_feature(self.model, entry, self.settings, scratch) for entry in entries)
+        if features := {feature.name: feature for feature in restored if feature.source != "social_tags"}:
+            return features
+        used = ", ".join(self.model.columns) or "no feature at all"
+        raise UserError(f"the model cannot tag files, as it uses nothing that a file holds (it uses {used})")
+
+    def changes(self) -> list[str]:
+        """Return what has changed under the model since it was trained, and may move its numbers."""
+        entries = [entry for entry in self.model.header["features"] if entry["name"] in self.features]
+        return sorted(
+            {change for entry in entries for change in drift(self.model, entry, self.features[entry["name"]])}
+        )
 
     def tag(
         self, paths: AnyPath | Iterable[AnyPath], *, top: int | None = None, all: bool = False, cores: int | None = None
@@ -65,78 +92,59 @@ class Tagger:
 
     def tag_files(
         self, files: list[str], *, top: int | None, all: bool, cores: int | None, complain: Callable[[str], object]
-    ) -> Iterator[list[Row]]:
-        """Yield the rows of each file, in order, as soon as they are known."""
+    ) -> Iterator[list[TagRow]]:
+        """Yield the rows of each file, in order."""
         if top is not None and top < 1:
             raise UserError("top must be 1 or more")
-        labels, ready, due = self.model.labels, {}, 0
-        with threadpool_limits(1):
-            for index, outcome in isolated_map(self._describe, files, processes=cores or available_cores()):
-                ready[index] = ({}, [str(outcome)]) if isinstance(outcome, Missing) else outcome
-                while due in ready:
-                    (blocks, problems), path = ready.pop(due), path_text(files[due])
-                    due += 1
-                    if problems or not blocks:
-                        verdict = "tagged all the same" if blocks else "not tagged"
-                        complain(f"{path}: {'; '.join(problems) or 'it has nothing that the model uses'} ({verdict})")
-                    prediction = self.model.predict(blocks, 1)
-                    yield list(
-                        tag_rows([path] if blocks else [], labels, prediction, top=len(labels.tags) if all else top)
+        labels = self.model.labels
+        with Workers(cores) as workers:
+            for first in range(0, len(files), size := FILES_PER_WORKER * workers.count):
+                batch = files[first : first + size]
+                blocks, usable, problems = self._describe(batch, workers)
+                prediction = self.model.predict(blocks, len(batch))
+                for song, path in enumerate(map(path_text, batch)):
+                    if problems[song] or not usable[song]:
+                        why = "; ".join(problems[song]) or "it has nothing that the model uses"
+                        complain(f"{path}: {why} ({'tagged all the same' if usable[song] else 'not tagged'})")
+                    own = Prediction(prediction.scores[song : song + 1], prediction.decisions[song : song + 1])
+                    yield (
+                        list(tag_rows([path], labels, own, top=len(labels.tags) if all else top))
+                        if usable[song]
+                        else []
                     )
 
-    def _describe(self, file: str) -> tuple[dict[str, Floats], list[str]]:
-        """Return one file's blocks, and why any of its sources could not be read."""
-        with time_limit(DECODE_SECONDS):
-            source = NOT_AUDIO.get(Path(file).suffix.lower())
-            song = Song(file, **{source: file}) if source else song_from_file(file)
-        blocks, problems = {}, []
-        for source in dict.fromkeys(feature.source for feature in self._features):
-            reader = Reader(source, tuple(self.model.header["excerpt"]), DECODE_SECONDS)
-            features = [feature for feature in self._features if feature.source == source]
-            try:
-                if reader.file(song):
-                    values = describe(reader.read(song), features)
-                elif source == "lyrics" and song.title:
-                    values = describe(song.title, (feature for feature in features if feature.takes_titles))
-                else:
-                    continue
-            except Missing as missing:
-                problems.append(f"{source}: {missing}")
-                continue
-            for feature in features:
-                if not isinstance(value := values.get(feature.step, Missing()), Missing):
-                    step = self._steps.get(feature.name)
-                    blocks[feature.name] = step.transform([value]) if step else np.asarray(value)[None]
-        # A title stands in for a song's lyrics, but not for the song.
-        has_source = any(not f.takes_titles or song.lyrics for f in self._features if f.name in blocks)
-        return blocks if has_source else {}, problems
+    def _describe(self, files: list[str], workers: Workers) -> tuple[dict[str, Floats], list[bool], list[list[str]]]:
+        """Return the files' blocks, whether each has anything to go by, and why any source could not be read."""
+        songs = songs_of_files(files, workers)
+        problems: list[list[str]] = [[] for _ in files]
+        cache = Cache(self.settings.cache, read_only=True)
+        blocks: dict[str, Floats] = {}
+        usable = np.zeros(len(files), dtype=bool)
+        for source in dict.fromkeys(feature.source for feature in self.features.values()):
+            features = [feature for feature in self.features.values() if feature.source == source]
+            items = {song.id: Item(song) for song in songs} if source == "audio" else context_items(songs, source)
+            reader = Reader(source, self.model.header["excerpt"], self.settings.decode_seconds)
+            by_id = extract_rows(items, features, reader, cache, workers)
+            rows = [by_id[song.id] for song in songs]
+            values = [StepValues(feature.step, rows) for feature in features]
+            blocks |= {feature.name: self._block(feature, own) for feature, own in zip(features, values, strict=True)}
+            present = np.any([own.present() for own in values], axis=0)
+            usable |= present & [not row.is_title for row in rows]  # a title stands in for lyrics, not for the song
+            for song in np.flatnonzero(~present):
+                problems[song] += _problems(source, rows[song], [own[song] for own in values])
+        return blocks, usable.tolist(), problems
 
-    def _feature(self, spec: dict[str, Any]) -> Feature:
-        """Build a feature from our own modules or the caller's files, and never from a path in the model."""
-        name, options = spec["name"], dict(spec["options"])
-        if "own_code" in spec:
-            file = self._own_files.get(spec["file"])
-            if file is None:
-                raise UserError(f"the model needs your feature file {spec['file']}.py: pass it with --feature-file")
-            module = registry.load_file(file)
-            if own_code_fingerprint(file) != spec["own_code"]:
-                raise UserError(f"{file} has changed since the model was trained: train again")
-        elif found := registry.find(name):
-            module = found
-        else:
-            raise UserError(f"the model needs the feature {name!r}, which this earmark lacks. Upgrade earmark.")
-        for entry, content in self.model.part(f"files/{name}/").items():
-            option, _, suffix = entry.partition("/")
-            options[option] = Path(self._folder.name, digest(name, option)).with_suffix(Path("_" + suffix).suffix)
-            content.tofile(options[option])
-        if name == "musicnn":
-            try:
-                options["weights"] = weights.fetch(self._weights)
-            except Missing as missing:
-                raise UserError(
-                    f"the model needs the musicnn weights, and cannot tag without them: {missing}"
-                ) from None
-        return registry.build(name, module, options, spec["fit_options"])
+    def _block(self, feature: Feature, values: StepValues) -> Floats:
+        width = len(self.model.columns[feature.name])
+        if not feature.is_fitted:
+            return values.matrix(width)
+        step: Any = feature.new_step(0)
+        return values.matrix(width, step.restore(self.model.part(f"steps/{feature.name}/")).transform)
+
+
+def _problems(source: str, row: Row, values: list[Any]) -> list[str]:
+    reason = row.problem or next((str(value) for value in values if isinstance(value, Missing)), "")
+    return [f"{source}: {reason}"] if reason and not row.is_title else []
 
 
 def expand(paths: AnyPath | Iterable[AnyPath]) -> list[str]:

@@ -12,11 +12,17 @@ A feature is a module that defines:
 
 and may define:
 
+`VERSION`
+    Built-in features only. It rises whenever the numbers move, through shared code too; a test holds it to that.
+`extract_batch(sources, options)`, with `BATCH`
+    In place of `extract`: it is given up to `BATCH` (16) songs, and returns a vector or a `Missing` for each.
+`ASSETS`
+    The weights or data that it needs from outside: an `Asset` for each of the options that will hold their paths.
 `Options`
     A `BaseOptions` class with the options of `extract`, which users set under `features: {name: {...}}`.
-    The content of a file or folder in an option of type `Path` is part of the feature's fingerprint.
+    The content of a file or folder in an option of type `Path` is part of the feature's cache key.
 `FILES`
-    Paths of data files that `extract` reads, whose content is part of the fingerprint too.
+    Paths of data files that `extract` reads, whose content is part of the key too.
 `TITLES`
     If true, a song that has no lyrics is described by its title.
 `Fitted`, with `FitOptions`
@@ -26,8 +32,9 @@ and may define:
     Names under which the feature appears in place of the file's, each with its values for `FitOptions`.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +43,17 @@ from earmark._util.types import Floats
 
 Value = Floats | dict[str, float]
 Arrays = dict[str, NDArray[Any]]
+
+
+class Asset(NamedTuple):
+    """`fetch(given, settings)` is given the option's path, if it has one, and the run's `Settings`.
+
+    It returns the path to use, or raises `Missing`; `Failed` if another try may work. It runs on the submitting host
+    first, so that nodes need no network. A model holds the bytes of an asset that is `saved`, and fetches any other.
+    """
+
+    fetch: Callable[[Path | None, Any], Path]
+    saved: bool = True
 
 
 class FittedStep(Protocol):
@@ -69,4 +87,5 @@ def mean_and_variance(frames: NDArray[np.floating]) -> Floats:
 
 
 def mean_and_variance_columns(descriptors: Sequence[str]) -> list[str]:
+    """Name what `mean_and_variance` returns."""
     return [f"{descriptor}_{moment}" for moment in ("mean", "var") for descriptor in descriptors]

@@ -1,51 +1,79 @@
-"""Features by name: ours, and those in users' own files."""
+"""Features by name: the built-in ones, and those in users' own files."""
 
 import importlib
-import importlib.util
-import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark._util.digests import content_digest, digest
-from earmark.errors import Failed, Missing, UserError
-from earmark.features.base import FittedStep, Value
-from earmark.fingerprints import code_fingerprint
+from earmark._util.code import code_digest
+from earmark._util.digests import content_digest, digest, file_stat
+from earmark.errors import Failed, Missing, UserError, nearest
+from earmark.features.base import Asset, FittedStep, Value
 from earmark.options import BaseOptions, validate
 
-SOURCES = ("audio", "lyrics", "cover", "social_tags")
+FOLDERS = {"audio": "audio", "lyrics": "lyrics", "cover": "covers", "social_tags": "social"}
+SOURCES = tuple(FOLDERS)
+MAX_SAVED_BYTES = 1 << 30
+# What a feature imports from these counts as its own code.
+HELPERS = (*(f"earmark.features.{name}" for name in ("_", *FOLDERS.values())), "earmark.audio.separation")
+
+
+class Definition(NamedTuple):
+    """Where a feature is defined. The variants of one file share their per-song `step`, which has the file's name."""
+
+    step: str
+    source: str
+    path: Path  # a file, or a package
+    is_built_in: bool
+
+    @property
+    def module(self) -> ModuleType:
+        """Import the feature."""
+        if self.is_built_in:
+            return importlib.import_module(f"earmark.features.{FOLDERS[self.source]}.{self.step}")
+        return _load(self.path, file_stat(self.path))
+
+    @property
+    def code(self) -> str:
+        """The digest of the feature's own code, which holds its `VERSION`."""
+        return code_digest(self.path, HELPERS)
+
+    @property
+    def names(self) -> list[str]:
+        """The names under which the feature appears."""
+        return list(getattr(self.module, "VARIANTS", [self.step]))
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A feature with its options. The variants of one file share their per-song `step`."""
+    """A feature with its options. `features/base.py` says what its module may define."""
 
     name: str
-    module: ModuleType
+    definition: Definition
     options: BaseOptions
     fit_options: BaseOptions
 
-    @property
-    def file(self) -> Path:
-        return Path(str(self.module.__file__))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return build, (self.name, self.definition, dict(self.options), dict(self.fit_options))
+
+    @cached_property
+    def module(self) -> ModuleType:
+        return self.definition.module
 
     @property
     def step(self) -> str:
-        return _stem(self.module)
+        return self.definition.step
 
     @property
     def source(self) -> str:
-        return self.module.SOURCE
-
-    @property
-    def is_ours(self) -> bool:
-        return self.module.__name__.startswith("earmark.")
+        return self.definition.source
 
     @property
     def is_fitted(self) -> bool:
@@ -53,11 +81,22 @@ class Feature:
 
     @property
     def is_savable(self) -> bool:
-        return not self.is_fitted or hasattr(self.module.Fitted, "restore")
+        """Whether a model can hold all that the feature has fitted or was given."""
+        files = (file for path in self.saved_files.values() for file in (path, *path.rglob("*")))
+        fits = sum(file_stat(file)[0] for file in files) <= MAX_SAVED_BYTES
+        return fits and (not self.is_fitted or hasattr(self.module.Fitted, "restore"))
 
     @property
     def takes_titles(self) -> bool:
         return getattr(self.module, "TITLES", False)
+
+    @property
+    def batch_songs(self) -> int:
+        return getattr(self.module, "BATCH", 16) if hasattr(self.module, "extract_batch") else 1
+
+    @property
+    def assets(self) -> dict[str, Asset]:
+        return getattr(self.module, "ASSETS", {})
 
     @cached_property
     def columns(self) -> list[str]:
@@ -66,121 +105,129 @@ class Feature:
 
     @property
     def option_files(self) -> dict[str, Path]:
+        """The files and folders that its options name."""
         return {key: value for key, value in self.options if isinstance(value, Path)}
+
+    @property
+    def saved_files(self) -> dict[str, Path]:
+        """Those of `option_files` that a model holds."""
+        return {
+            key: path for key, path in self.option_files.items() if key not in self.assets or self.assets[key].saved
+        }
 
     @property
     def data_files(self) -> list[Path]:
         return [*self.option_files.values(), *map(Path, getattr(self.module, "FILES", ()))]
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Stands for the per-song step: its code, its options and the content of its data files."""
+    def key(self) -> str:
+        """Stands for the per-song step: its version and code, its options and the content of its data files."""
         options = self.options.model_dump(mode="json", exclude=set(self.option_files))
-        return digest(code_fingerprint(self.file), options, [content_digest(file) for file in self.data_files])
+        return digest(self.definition.code, options, [content_digest(file) for file in self.data_files])
 
-    def extract(self, source: object) -> Value | Missing:
-        """Run the per-song step, and return its value or the reason why there is none."""
+    def with_files(self, **files: Path) -> "Feature":
+        """Return the feature with other files in some of its options."""
+        return replace(self, options=self.options.model_copy(update=files))
+
+    def extract(self, sources: Sequence[object]) -> list[Value | Missing]:
+        """Run the per-song step, and return each song's value or the reason why there is none."""
         try:
-            value = self.module.extract(source, self.options)
-            if isinstance(value, dict) and self.is_fitted:
-                return {str(key): float(number) for key, number in value.items()}
-            value = np.asarray(value, dtype=np.float32)
-        except Missing as missing:
-            return Missing(str(missing))
+            if hasattr(self.module, "extract_batch"):
+                values = self.module.extract_batch(list(sources), self.options)
+                return [self._checked(value) for value, _ in zip(values, sources, strict=True)]
+            if len(sources) == 1:
+                return [self._checked(self.module.extract(sources[0], self.options))]
         except MemoryError:
             raise
         except Exception as error:
-            return Failed(f"{self.file.name} raised {type(error).__name__}: {error}")
+            if len(sources) == 1:
+                return [self._reason(error)]
+        return [value for source in sources for value in self.extract([source])]
+
+    def _reason(self, error: Exception) -> Missing:
+        if isinstance(error, Missing):
+            return Failed(str(error)) if isinstance(error, Failed) else Missing(str(error))
+        return Failed(f"{self.definition.path.name} raised {type(error).__name__}: {error}")
+
+    def _checked(self, value: Any) -> Value | Missing:
+        if isinstance(value, Missing):
+            return value
+        if isinstance(value, dict) and self.is_fitted:
+            return {str(key): float(number) for key, number in value.items()}
+        value = np.asarray(value, dtype=np.float32)
         if not self.is_fitted and value.shape != (len(self.columns),):
-            return Failed(f"{self.file.name} names {len(self.columns)} columns but returned shape {value.shape}")
+            name = self.definition.path.name
+            return Failed(f"{name} names {len(self.columns)} columns but returned shape {value.shape}")
         return value if np.isfinite(value).all() else Missing("its values are not finite")
 
-    def with_files(self, **files: Path) -> "Feature":
-        return replace(self, options=self.options.model_copy(update=files))
-
     def new_step(self, seed: int) -> FittedStep:
+        """Return the step that learns from the training songs, not yet fitted."""
         return self.module.Fitted(self.fit_options, seed)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "file": self.step if self.is_ours else str(self.file),
-            "options": self.options.model_dump(mode="json"),
-            "fit_options": self.fit_options.model_dump(mode="json"),
-        }
-
-
-def from_json(spec: Mapping[str, Any]) -> Feature:
-    module = load_file(Path(spec["file"])) if spec["file"].endswith(".py") else _ours(spec["file"])
-    return build(spec["name"], module, spec["options"], spec["fit_options"])
-
-
-def find(name: str, own_files: Iterable[Path] = ()) -> ModuleType | None:
-    """Return the module of a feature or of one of its variants."""
-    for module in map(load_file, own_files):
-        if name in (*names(module), _stem(module)):
-            return module
-    for stem in (name, name.rstrip("0123456789")):
-        if re.fullmatch(r"[a-z]\w*", stem) and _place(stem):
-            module = _ours(stem)
-            if hasattr(module, "SOURCE") and name in (stem, *names(module)):
-                return module
-    return None
-
-
-def names(module: ModuleType) -> list[str]:
-    return list(getattr(module, "VARIANTS", [_stem(module)]))
-
-
-def configure(name: str, module: ModuleType, settings: Mapping[str, Mapping[str, Any]]) -> Feature:
-    """Apply the `features` settings: those under the file's name to all its variants, then the variant's own."""
-    stem = _stem(module)
-    given = settings.get(stem, {})
-    fit_keys = getattr(module, "FitOptions", BaseOptions).model_fields
-    options = {key: value for key, value in given.items() if key not in fit_keys}
-    fit_options = {key: value for key, value in given.items() if key in fit_keys}
-    if name != stem:
-        fit_options |= {**module.VARIANTS[name], **settings.get(name, {})}
-    return build(name, module, options, fit_options)
 
 
 @cache
-def load_file(file: Path) -> ModuleType:
+def built_in() -> dict[str, Definition]:
+    """Return the built-in features by their files' names, without importing any."""
+    return {
+        path.stem: Definition(path.stem, source, path, True)
+        for source, folder in FOLDERS.items()
+        for path in sorted(Path(__file__).with_name(folder).glob("[a-z]*"))
+        if path.suffix == ".py" or (path / "__init__.py").is_file()
+    }
+
+
+def own_file(file: Path) -> Definition:
     """Import a user's own feature file, and check that it has a feature's form."""
-    spec = importlib.util.spec_from_file_location(f"earmark_feature_{file.stem}", file)
+    return Definition(file.stem, _load(file, file_stat(file)).SOURCE, file, False)
+
+
+def find(name: str, own_files: Iterable[Path] = ()) -> Definition:
+    """Return the definition of a feature or of one of its variants, such as `mfcc_hmm32`."""
+    known = built_in() | {other: own for own in map(own_file, own_files) for other in (own.step, *own.names)}
+    if definition := known.get(name) or built_in().get(name.rstrip("0123456789")):
+        return definition
+    raise UserError(f"there is no feature {name!r}.{nearest(name, known)}")
+
+
+def configure(name: str, settings: Mapping[str, Mapping[str, Any]], own_files: Iterable[Path] = ()) -> Feature:
+    """Apply the `features` settings: those under the file's name to all its variants, then the variant's own."""
+    definition = find(name, own_files)
+    if name not in (definition.step, *definition.names):
+        raise UserError(f"there is no feature {name!r}.{nearest(name, definition.names)}")
+    given = settings.get(definition.step, {})
+    fit_keys = getattr(definition.module, "FitOptions", BaseOptions).model_fields
+    options = {key: value for key, value in given.items() if key not in fit_keys}
+    fit_options = {key: value for key, value in given.items() if key in fit_keys}
+    if name != definition.step:
+        fit_options |= {**definition.module.VARIANTS[name], **settings.get(name, {})}
+    return build(name, definition, options, fit_options)
+
+
+def build(name: str, definition: Definition, options: Mapping[str, Any], fit_options: Mapping[str, Any]) -> Feature:
+    """Validate a feature's options. Paths in them start at the working folder."""
+    feature = Feature(
+        name,
+        definition,
+        validate(getattr(definition.module, "Options", BaseOptions), options, where=f"features.{name}"),
+        validate(getattr(definition.module, "FitOptions", BaseOptions), fit_options, where=f"features.{name}"),
+    )
+    return feature.with_files(**{key: path.expanduser().absolute() for key, path in feature.option_files.items()})
+
+
+@lru_cache(maxsize=64)
+def _load(file: Path, stat: object) -> ModuleType:
+    """`stat` makes a notebook see an edit."""
+    spec = spec_from_file_location(f"earmark_feature_{file.stem}", file)
     if spec is None or not file.is_file():
         raise UserError(f"feature_files: {file} is not a Python file")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = sys.modules[spec.name] = module_from_spec(spec)  # dataclasses and pydantic look their module up
     try:
         # Not through the loader, whose bytecode cache misses an edit of the same size within the same second.
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except Exception as error:
         raise UserError(f"{file} cannot be imported: {type(error).__name__}: {error}") from None
-    if getattr(module, "SOURCE", None) not in SOURCES or not hasattr(module, "extract"):
+    if getattr(module, "SOURCE", None) not in SOURCES or not {"extract", "extract_batch"} & vars(module).keys():
         raise UserError(f"{file} must define extract(source, options), and SOURCE as one of {', '.join(SOURCES)}")
     if not any(hasattr(module, name) for name in ("COLUMNS", "columns", "Fitted")):
         raise UserError(f"{file} must define COLUMNS, the names of what extract returns")
     return module
-
-
-def _ours(stem: str) -> ModuleType:
-    return importlib.import_module(f"earmark.features.{_place(stem)}.{stem}")
-
-
-def _place(stem: str) -> str:
-    here = Path(__file__).parent
-    return next((path.parent.name for path in (*here.glob(f"*/{stem}.py"), *here.glob(f"*/{stem}/"))), "")
-
-
-def _stem(module: ModuleType) -> str:
-    file = Path(str(module.__file__))
-    return file.parent.name if file.stem == "__init__" else file.stem
-
-
-def build(name: str, module: ModuleType, options: Mapping[str, Any], fit_options: Mapping[str, Any]) -> Feature:
-    return Feature(
-        name,
-        module,
-        validate(getattr(module, "Options", BaseOptions), options, where=f"features.{name}"),
-        validate(getattr(module, "FitOptions", BaseOptions), fit_options, where=f"features.{name}"),
-    )

@@ -6,29 +6,58 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 import earmark
 from earmark._util import arrays
+from earmark._util.code import code_digest
+from earmark.audio.decode import Span
 from earmark.corpus.songs import Labels, Tag
 from earmark.errors import UserError
 from earmark.features.base import Arrays
+from earmark.features.reading import reader_versions
 from earmark.features.registry import Feature
-from earmark.fingerprints import own_code_fingerprint
 from earmark.learning import fusion
 from earmark.learning.base import Blocks, Prediction
 
-FORMAT, VERSION = "earmark model", 1
+FORMAT, VERSION = "earmark model", 2
 MAX_BYTES = 2 << 30  # unpacked
 COLUMNS = ("path", "category", "tag", "probability")
+TagRow = tuple[str, str, str, float]
+
+
+class _FeatureEntry(BaseModel):
+    """An entry of the header's `features`. The defaults are what format 1 means by leaving a key out."""
+
+    name: str
+    file: str
+    options: dict[str, Any]
+    fit_options: dict[str, Any]
+    version: int = 1
+    code: str = ""  # the digest of its own code
+    own_code: str = ""  # of a user's file: format 1 has the digest of its syntax tree, format 2 of its tokens
+    folders: list[str] = []  # the options that name a folder
+    reader: dict[str, Any] = {"decoder": 1, "tag reader": 1}
+
+
+class _Header(BaseModel):
+    version: int
+    made_by: str
+    tags: list[Tag]
+    classes: list[str]
+    excerpt: Span
+    features: list[_FeatureEntry]
+    columns: dict[str, list[str]]
+    learner: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Model:
-    """`stored` holds `learner/<array>`, `steps/<feature>/<array>`, and `files/<feature>/<option>/<suffix>` as bytes."""
+    """A trained tagger. docs/model.md lists what `header` and `stored` hold."""
 
     header: dict[str, Any]
     stored: Arrays
@@ -38,7 +67,7 @@ class Model:
         cls,
         *,
         labels: Labels,
-        excerpt: Sequence[float],
+        excerpt: Span,
         features: Sequence[Feature],
         states: Mapping[str, Arrays],
         columns: Mapping[str, list[str]],
@@ -47,15 +76,14 @@ class Model:
     ) -> "Model":
         """`columns` names every block that the learner uses: the features, and any of the user's tables."""
         stored = {f"learner/{name}": array for name, array in learner_state.items()}
-        specs = []
         for feature in features:
             stored |= {f"steps/{feature.name}/{name}": array for name, array in states.get(feature.name, {}).items()}
-            for option, file in feature.option_files.items():
-                if feature.name != "musicnn" and file.is_file():
-                    stored[f"files/{feature.name}/{option}/{file.suffix}"] = np.fromfile(file, np.uint8)
-            spec = {**feature.to_json(), "file": feature.step}
-            spec["options"] = {key: value for key, value in spec["options"].items() if key not in feature.option_files}
-            specs.append(spec if feature.is_ours else {**spec, "own_code": own_code_fingerprint(feature.file)})
+            for option, path in feature.saved_files.items():
+                names = {file: file.relative_to(path).as_posix() for file in sorted(path.rglob("*"))}
+                for file, name in (names if path.is_dir() else {path: path.suffix}).items():
+                    if file.is_file():
+                        stored[f"files/{feature.name}/{option}/{name}"] = np.fromfile(file, np.uint8)
+        specs = [_entry(feature).model_dump() for feature in features]
         header = {
             "format": FORMAT,
             "version": VERSION,
@@ -71,6 +99,7 @@ class Model:
 
     @classmethod
     def read(cls, file: Path) -> "Model":
+        """Open a model of any format up to `VERSION`, or raise `UserError`."""
         if not file.is_file():
             raise UserError(f"there is no model file at {file}")
         try:
@@ -87,7 +116,7 @@ class Model:
                     f"{file} has model format {header['version']}, which is newer than this earmark reads "
                     f"({VERSION}). Upgrade earmark."
                 )
-            model = cls(header, dict(stored))
+            model = cls({**header, **_Header.model_validate(header).model_dump()}, dict(stored))
             model.predict({}, 1)
         except (
             zipfile.BadZipFile,
@@ -95,14 +124,17 @@ class Model:
             EOFError,
             OSError,
             RuntimeError,
+            AttributeError,
             LookupError,
             TypeError,
             ValueError,
         ) as error:
-            raise UserError(f"{file} is damaged, or is not an earmark model ({error})") from None
+            cause = str(error).partition("\n")[0]
+            raise UserError(f"{file} is damaged, or is not an earmark model ({cause})") from None
         return model
 
     def to_bytes(self) -> bytes:
+        """Return the file's content, which is the same for the same model."""
         return arrays.pack(self.header, self.stored, compress=True)
 
     @cached_property
@@ -113,9 +145,11 @@ class Model:
 
     @property
     def columns(self) -> dict[str, list[str]]:
+        """The columns of each block that the learner uses."""
         return self.header["columns"]
 
     def part(self, prefix: str) -> Arrays:
+        """Return the stored arrays whose names start with `prefix`, without it."""
         return {name.removeprefix(prefix): array for name, array in self.stored.items() if name.startswith(prefix)}
 
     @cached_property
@@ -128,6 +162,20 @@ class Model:
         return self._learner.predict({**absent, **blocks})
 
 
+def _entry(feature: Feature) -> _FeatureEntry:
+    return _FeatureEntry(
+        name=feature.name,
+        file=feature.step,
+        options=feature.options.model_dump(mode="json", exclude=set(feature.option_files)),
+        fit_options=feature.fit_options.model_dump(mode="json"),
+        version=feature.module.VERSION if feature.definition.is_built_in else 1,
+        code=feature.definition.code,
+        own_code="" if feature.definition.is_built_in else code_digest(feature.definition.path),
+        folders=[option for option, path in feature.saved_files.items() if path.is_dir()],
+        reader=reader_versions(feature.source),
+    )
+
+
 def tag_rows(
     paths: Sequence[str],
     labels: Labels,
@@ -135,18 +183,18 @@ def tag_rows(
     *,
     top: int | None = None,
     asked: NDArray[np.bool_] | None = None,
-) -> Iterator[tuple[str, str, str, float]]:
+) -> Iterator[TagRow]:
     """Yield rows of `COLUMNS`, the likeliest first within a category.
 
     They are each category's `top` tags if that is given, and else those over their threshold, or its likeliest if
-    none is. `asked` is (songs, tags), and leaves out the categories in which it is false.
+    none is. `asked` is (songs, tags), and leaves out the tags for which it is false.
     """
     categories = labels.categories
     for song, path in enumerate(paths):
         scores, decisions = prediction.scores[song], prediction.decisions[song]
         for category, columns in categories.items():
-            if asked is None or asked[song, columns[0]]:
-                ranked = columns[np.argsort(-scores[columns], kind="stable")]
+            if len(wanted := columns if asked is None else columns[asked[song, columns]]):
+                ranked = wanted[np.argsort(-scores[wanted], kind="stable")]
                 chosen = ranked[:top] if top else ranked[decisions[ranked]]
                 for column in chosen if len(chosen) else ranked[:1]:
                     yield path, category, labels.tags[column].name, round(float(scores[column]), 6)

@@ -120,3 +120,6 @@ def _confusion_rows(assessment: Assessment) -> Iterator[list[Any]]:
 def duplicates(assessment: Assessment) -> Table:
     recordings = enumerate(assessment.experiment.duplicates, 1)
     return Table(["recording", "id"], [[number, song] for number, songs in recordings for song in songs])
+
+
+TABLES = {table.__name__: table for table in (summary, per_tag, per_category, significance, confusion, duplicates)}

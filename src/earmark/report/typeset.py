@@ -116,3 +116,6 @@ def latex(assessment: Assessment) -> str:
 
 def _latex_number(cell: str) -> str:
     return "--" if cell.strip() == "-" else cell.strip().replace("%", r"\%").replace("*", r"\rlap{$^*$}")
+
+
+FORMATS = {"plain": plain, "markdown": markdown, "latex": latex}

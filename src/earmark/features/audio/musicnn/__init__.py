@@ -14,27 +14,33 @@ from earmark.audio import spectra
 from earmark.audio.excerpt import Excerpt
 from earmark.errors import Missing
 from earmark.features.audio._summaries import require_seconds
+from earmark.features.audio.musicnn.assets import fetch
 from earmark.features.audio.musicnn.checkpoint import read_tensors
 from earmark.features.audio.musicnn.network import BANDS, Musicnn
+from earmark.features.base import Asset
 from earmark.options import BaseOptions
 
 SOURCE = "audio"
 VERSION = 1
+ASSETS = {"weights": Asset(lambda given, settings: fetch(given or settings.musicnn_weights), saved=False)}
 RATE = 16000
 PATCH_FRAMES = 187
+FRAME_SAMPLES = 2**16  # resampled at a time, which stays in the processor's cache
 COLUMNS = [f"penultimate{unit}" for unit in range(200)] + [f"logit{tag}" for tag in range(50)]
 
 
 class Options(BaseOptions):
-    weights: Path | None = None  # what `earmark.features.audio.musicnn.weights.fetch` returned
+    weights: Path | None = None
 
 
 def _resampled(excerpt: Excerpt) -> Floats:
     """The network is sensitive to the roll-off just under 8 kHz. FFmpeg's is that of the reference outputs."""
-    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(excerpt.mono(excerpt.rate))[None], "fltp", "mono")
-    frame.rate = excerpt.rate
-    resampler = av.AudioResampler("fltp", "mono", RATE)
-    return np.concatenate([part.to_ndarray()[0] for part in resampler.resample(frame) + resampler.resample(None)])
+    signal, resampler, parts = np.ascontiguousarray(excerpt.mono(excerpt.rate)), av.AudioResampler("fltp", "mono", RATE), []
+    for first in range(0, len(signal), FRAME_SAMPLES):
+        frame = av.AudioFrame.from_ndarray(signal[None, first : first + FRAME_SAMPLES], "fltp", "mono")
+        frame.rate = excerpt.rate
+        parts += resampler.resample(frame)
+    return np.concatenate([part.to_ndarray()[0] for part in parts + resampler.resample(None)])
 
 
 def patches(excerpt: Excerpt) -> Floats:
@@ -50,6 +56,7 @@ def _network(weights: Path) -> Musicnn:
 
 
 def extract(excerpt: Excerpt, options: Options) -> Floats:
+    """Return the 200-wide layer, then the 50 logits."""
     if options.weights is None:
         raise Missing("the musicnn weights are not available")
     require_seconds(excerpt, 0.1)

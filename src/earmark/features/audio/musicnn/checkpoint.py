@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.types import Floats
-from earmark.features.audio.musicnn.weights import DATA, INDEX, read
+from earmark.features.audio.musicnn.assets import DATA, INDEX, read
 
 Tensors = dict[str, Floats]
 

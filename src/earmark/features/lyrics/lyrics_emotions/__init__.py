@@ -7,7 +7,8 @@ import numpy as np
 from earmark._util.types import Floats
 from earmark.errors import Missing
 from earmark.features._words import count_words
-from earmark.features.base import mean_and_variance, mean_and_variance_columns
+from earmark.features.base import Asset, mean_and_variance, mean_and_variance_columns
+from earmark.features.lyrics.lyrics_emotions.assets import find_lexicon
 from earmark.features.lyrics.lyrics_emotions.lexicon import read_lexicon
 from earmark.features.lyrics.lyrics_emotions.norms import DIMENSIONS
 from earmark.options import BaseOptions
@@ -15,6 +16,7 @@ from earmark.options import BaseOptions
 SOURCE = "lyrics"
 VERSION = 1
 TITLES = True
+ASSETS = {"lexicon": Asset(find_lexicon)}
 COLUMNS = mean_and_variance_columns(DIMENSIONS)
 
 

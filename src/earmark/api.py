@@ -1,0 +1,196 @@
+"""The Python calls. They do what the workflow does, in this process and over the same cache, and write no results."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from earmark._util.progress import song_progress
+from earmark._util.workers import Workers
+from earmark.cache import Cache
+from earmark.cache.pruning import add_reference
+from earmark.config import merged
+from earmark.corpus.songs import Skipped
+from earmark.errors import UserError
+from earmark.evaluation.assessment import assess
+from earmark.evaluation.experiment import Experiment
+from earmark.experiment import systems as registered
+from earmark.experiment.dataset import Dataset, extract_features, read_dataset
+from earmark.experiment.feature_set import FeatureSet
+from earmark.experiment.gathering import gather
+from earmark.experiment.loose_songs import dataset_of_files, dataset_of_signals
+from earmark.experiment.selection import select
+from earmark.experiment.splitting import split_songs
+from earmark.experiment.tagging import AnyPath, Tagger, expand
+from earmark.experiment.training import Trainer, score_fold, train_model
+from earmark.options import validate
+from earmark.report import tables
+from earmark.report.scores import score_table
+from earmark.settings import Settings
+
+Signal = tuple[ArrayLike, int]
+LOG = logging.getLogger("earmark")
+# Settings that act after the corpus is read. Any other needs it read again.
+LATER = ("systems", "features", "learners", "feature_files", "excerpt", "folds", "seed", "cache")
+
+
+def read_corpus(songs: AnyPath | Mapping[str, AnyPath], *, cores: int | None = None, **settings: Any) -> Dataset:
+    """Read a table or a folder of songs. Any other setting is given by keyword; `config.yaml` is not read.
+
+    The result's `songs` and `labels` are DataFrames. It may have no labels, unless `tags` or `classes` names some.
+    """
+    return _read(validate(Settings, {**settings, "songs": songs}), cores)
+
+
+def extract(
+    songs: Dataset | AnyPath | Iterable[AnyPath] | Signal | Sequence[Signal],
+    names: str | Iterable[str],
+    *,
+    cores: int | None = None,
+    **settings: Any,
+) -> dict[str, pd.DataFrame]:
+    """Return a DataFrame for each named feature, with a row for each song and NaN where a song lacks it.
+
+    `songs` is a corpus, files or folders, a `(samples, rate)` pair, or a list of pairs. No labels are needed. A feature
+    with a fitted step, such as `mfcc_hmm32`, is fitted on these very songs: export it, but don't evaluate on it.
+    """
+    names = [names] if isinstance(names, str) else list(names)
+    given: Any = songs if isinstance(songs, Dataset | str | os.PathLike) else list(songs)
+    if isinstance(given, list) and len(given) == 2 and isinstance(given[1], int | float | np.number):
+        given = [given]
+    audio: Mapping[str, Any] = {}
+    if isinstance(given, Dataset):
+        dataset = _changed(given, settings, cores)
+    elif isinstance(given, list) and given and not isinstance(given[0], str | os.PathLike):
+        dataset, audio = dataset_of_signals(given, validate(Settings, settings))
+    else:
+        with Workers(cores) as workers:
+            dataset = dataset_of_files(expand(given), validate(Settings, settings), workers)
+    with _features(dataset, names, cores, titled=names, given=audio) as data:
+        frames = {}
+        for name in names:
+            data.require(name)
+            block = data.block(name, data.everyone)
+            frames[name] = pd.DataFrame(block.matrix, dataset.songs.index, block.columns)
+            if lacking := int((~data.has_data(name, titles=True)).sum()):
+                LOG.warning("%s is NaN for %d of %d songs%s", name, lacking, len(block.matrix), data.example(name))
+        return frames
+
+
+class Evaluation:
+    """The outcome of `evaluate`. Each table is a DataFrame with the rows and columns of its file in `results/`."""
+
+    def __init__(self, experiment: Experiment, fold_names: list[str]) -> None:
+        self._assessment = assess(experiment)
+        self._fold_names = fold_names
+        self.summary = self._frame(tables.summary)
+        self.skipped = pd.DataFrame(experiment.skipped, columns=list(Skipped._fields))
+        self.notes = experiment.notes
+
+    def __repr__(self) -> str:
+        return repr(self.summary[["system", "aroc", "map"]])
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The held-out score of each system for each known label."""
+        return score_table(self._assessment.experiment, self._fold_names).read_pandas()
+
+    @cached_property
+    def per_tag(self) -> pd.DataFrame:
+        """The metrics of each system for each tag."""
+        return self._frame(tables.per_tag)
+
+    @cached_property
+    def per_category(self) -> pd.DataFrame:
+        """The metrics of each system for each category."""
+        return self._frame(tables.per_category)
+
+    @cached_property
+    def significance(self) -> pd.DataFrame:
+        """Each system against chance, and against each other system."""
+        return self._frame(tables.significance)
+
+    def _frame(self, tabulate: Any) -> pd.DataFrame:
+        header, rows = tabulate(self._assessment)
+        return pd.DataFrame([[np.nan if cell is None else cell for cell in row] for row in rows], columns=header)
+
+
+def evaluate(corpus: Dataset, systems: Any = None, *, cores: int | None = None, **settings: Any) -> Evaluation:
+    """Score `systems` on held-out songs; by default, those of the corpus's settings. Keywords change other settings."""
+    dataset = _changed(corpus, settings | ({} if systems is None else {"systems": systems}), cores)
+    with _labelled_features(dataset, cores, "evaluate") as data:
+        selection = select(data, dataset.settings)
+        split = split_songs(data, selection, dataset.settings)
+        _say(*selection.notes, *split.notes)
+        folds = tqdm(range(len(split.names)), "Training", unit="fold", disable=None, leave=False)
+        by_fold = [score_fold(data, selection, split, fold, dataset.settings) for fold in folds]
+    return Evaluation(gather(dataset.corpus, selection, split, by_fold, dataset.settings), split.names)
+
+
+def train(corpus: Dataset, *, cores: int | None = None, **settings: Any) -> Tagger:
+    """Train the model that a run with these settings would save, and return it, to `tag` files with or to `save`."""
+    dataset = _changed(corpus, settings, cores)
+    dataset = replace(dataset, settings=registered.for_model_only(dataset.settings))
+    with _labelled_features(dataset, cores, "train") as data:
+        selection = select(data, dataset.settings)
+        _say(*selection.notes)
+        model = train_model(Trainer(data, selection, dataset.settings), data, selection, dataset.settings)
+    return Tagger(model, dataset.settings)
+
+
+def _read(settings: Settings, cores: int | None) -> Dataset:
+    registered.chosen_systems(settings)  # refuses unknown names before any work
+    cache = Cache(settings.cache)
+    with Workers(cores) as workers:
+        dataset = read_dataset(settings, cache, workers)
+    if dataset.corpus.no_labels and (settings.tags or settings.classes):
+        raise UserError(dataset.corpus.no_labels)
+    _keep(cache, dataset, "read")
+    _say(*dataset.corpus.notes)
+    return dataset
+
+
+def _changed(dataset: Dataset, changes: Mapping[str, Any], cores: int | None) -> Dataset:
+    settings = validate(Settings, merged(dataset.settings.model_dump(exclude_unset=True), changes))
+    return replace(dataset, settings=settings) if set(changes) <= set(LATER) else _read(settings, cores)
+
+
+def _labelled_features(dataset: Dataset, cores: int | None, purpose: str) -> Any:
+    if dataset.corpus.no_labels:
+        raise UserError(dataset.corpus.no_labels)
+    names, titled = registered.wanted_features(dataset.settings), registered.titled_features(dataset.settings)
+    return _features(dataset, list(names), cores, purpose, titled=titled)
+
+
+@contextmanager
+def _features(
+    dataset: Dataset, names: list[str], cores: int | None, purpose: str = "", **options: Any
+) -> Iterator[FeatureSet]:
+    """Extract, and hold the block's linear algebra to one thread: as in a job, so that the numbers are the same."""
+    cache = Cache(dataset.settings.cache)
+    with Workers(cores) as workers, song_progress("Extracting") as progress:
+        data = extract_features(dataset, names, cache, workers, progress=progress, **options)
+    with threadpool_limits(1):
+        yield data
+    _keep(cache, dataset, [purpose, names])
+
+
+def _keep(cache: Cache, dataset: Dataset, purpose: object) -> None:
+    """Have `earmark cache prune` spare this call's work for as long as its corpus exists."""
+    if isinstance(source := dataset.settings.songs, Path):
+        add_reference(cache, source, purpose)
+
+
+def _say(*notes: str) -> None:
+    for note in notes:
+        LOG.warning(note)

@@ -1,0 +1,59 @@
+"""What a whole album shares must not vouch for a held-out song.
+
+A compilation's artists fall in different groups, and its one cover would tell a learner the labels of them all.
+Joining those artists could chain a library into one group, so the shared value is treated as missing instead.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from earmark._util.digests import digest
+from earmark._util.types import Indices, Mask
+from earmark.corpus.groups import group_key
+from earmark.experiment.feature_set import FeatureSet
+from earmark.experiment.folds import linked_groups, same_value_pairs
+from earmark.learning.fusion import LEAST_GROUPS
+
+
+def shared_values(data: FeatureSet, names: Iterable[str], rows: Indices) -> dict[str, Indices]:
+    """Number the songs, for each feature in which some share a value, so that those which do have one number.
+
+    Covers are shared by the songs of one album, however each was scaled, and by songs with the same picture.
+    Lyrics, social tags and rows of a table are shared where they are the same within an album.
+    """
+    keys = {album: group_key(album) for album in {data.corpus.songs[row].album for row in rows}}
+    albums = [keys[data.corpus.songs[row].album] for row in rows]
+    shared = {}
+    for name in names:
+        source = data.features[name].source if name in data.features else "table"
+        if source == "audio" or not (source == "cover" or any(albums)):
+            continue
+        present = data.has_data(name)[rows]
+        blobs = (
+            map(np.ndarray.tobytes, data.block(name, rows).matrix)
+            if source == "table"
+            else data.values(name, rows).blobs()
+        )
+        values = [digest(blob) if has else "" for blob, has in zip(blobs, present, strict=True)]
+        if source == "cover":
+            links = [values, [value and album for value, album in zip(values, albums, strict=True)]]
+        else:
+            links = [[value and album and value + album for value, album in zip(values, albums, strict=True)]]
+        numbers = linked_groups(len(rows), *map(same_value_pairs, links))
+        if numbers.max() + 1 < len(rows):
+            shared[name] = numbers
+    return shared
+
+
+def withheld(shared: Indices, train: Indices, groups: Indices) -> Mask:
+    """Return which songs must go without a feature, given its `shared_values`, and the `groups` of the `train` songs.
+
+    Each value stays with one group of training songs, the first that has it, and with test songs only if none has it.
+    """
+    # With so few groups the tagger validates on single songs.
+    units = groups if len(np.unique(groups)) >= LEAST_GROUPS else np.arange(len(train))
+    values, firsts = np.unique(shared[train], return_index=True)
+    hidden = np.isin(shared, values)
+    hidden[train] = units != units[firsts][np.searchsorted(values, shared[train])]
+    return hidden

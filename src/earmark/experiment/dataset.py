@@ -1,0 +1,89 @@
+"""A corpus with its settings, and the whole of extraction in one process."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from earmark._util.workers import Workers
+from earmark.cache import Cache
+from earmark.corpus.songs import UNKNOWN, Corpus
+from earmark.experiment import context, systems
+from earmark.experiment.extraction import Item, Progress, audio_items, extract_rows
+from earmark.experiment.feature_set import FeatureSet
+from earmark.experiment.scanning import Table, read_social, read_tables, scan
+from earmark.features.assets import prepare_features
+from earmark.features.reading import Reader
+from earmark.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SONG_COLUMNS = ("id", "path", "title", "artist", "album", "lyrics", "cover", "fold", "group")
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    """Songs, their labels and the user's tables, with the settings by which they were read."""
+
+    settings: Settings
+    corpus: Corpus
+    tables: dict[str, Table] = field(default_factory=dict)
+    social: context.Social = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<earmark dataset: {len(self.corpus.songs):,} songs, {len(self.corpus.labels.tags):,} tags>"
+
+    @cached_property
+    def songs(self) -> "pd.DataFrame":
+        """A row for each song, by its id. An empty string means that the song has no such thing."""
+        import pandas as pd
+
+        columns = {name: [getattr(song, name) for song in self.corpus.songs] for name in SONG_COLUMNS}
+        return pd.DataFrame(columns, dtype=object).set_index("id")
+
+    @cached_property
+    def labels(self) -> "pd.DataFrame":
+        """A row for each song, and a `(category, tag)` column of 1, 0, or NA where the label is unknown."""
+        import pandas as pd
+
+        labels = self.corpus.labels
+        columns = pd.MultiIndex.from_tuples(labels.tags, names=["category", "tag"])
+        return pd.DataFrame(labels.truth, self.songs.index, columns).astype("Int8").mask(labels.truth == UNKNOWN)
+
+
+def read_dataset(settings: Settings, cache: Cache, workers: Workers) -> Dataset:
+    """Read all that the settings name, but for the audio itself."""
+    corpus = scan(settings, cache, workers)
+    return Dataset(settings, corpus, read_tables(settings, corpus), read_social(settings, corpus))
+
+
+def extract_features(
+    dataset: Dataset,
+    names: Iterable[str],
+    cache: Cache,
+    workers: Workers,
+    *,
+    titled: Collection[str] = (),
+    given: Mapping[str, Item] = {},
+    progress: Progress = lambda done, total: None,
+) -> FeatureSet:
+    """Fetch, look up and extract what the named features need and the cache lacks.
+
+    Those in `titled` describe titles even if no song has lyrics. `given` holds audio that is in no file, by id.
+    """
+    settings, corpus, answers = dataset.settings, dataset.corpus, None
+    sources = systems.feature_sources(names, settings)
+    items = {**audio_items(song.path for song in corpus.songs), **given}
+    of_audio = [name for name, source in sources.items() if source == "audio" and items]
+    of_context = context.with_source(sources, corpus, dataset.social, settings, titled)
+    features, unavailable = prepare_features([*of_audio, *of_context], settings)
+    if of_context and context.may_look_up(settings):
+        answers = context.look_up_songs(corpus, dataset.social, features.values(), settings)
+        corpus.notes.extend(note for note in answers.notes if note not in corpus.notes)
+    reader = Reader("audio", settings.excerpt, settings.decode_seconds)
+    values = {"audio": extract_rows(items, features.values(), reader, cache, workers, progress=progress)}
+    values |= context.extract_context(
+        corpus.songs, features.values(), dataset.social, answers, settings, cache, workers
+    )
+    return FeatureSet(corpus, features, values, dataset.tables, unavailable, cache, settings.seed)

@@ -1,0 +1,93 @@
+"""Reading the songs with their embedded tags, and the user's tables."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from earmark._util.code import PACKAGE, code_digest
+from earmark._util.digests import digest, file_stat
+from earmark._util.types import Floats, Indices
+from earmark._util.workers import Workers, time_limit
+from earmark.cache import Cache
+from earmark.corpus.numbers import read_feature_table, read_social_tags
+from earmark.corpus.read import read_corpus
+from earmark.corpus.songs import Corpus
+from earmark.errors import Missing, UserError
+from earmark.metadata.embedded import Embedded, read_embedded
+from earmark.settings import Settings
+
+
+class Table(NamedTuple):
+    """A (songs, columns) matrix with named columns, and NaN for what is missing."""
+
+    matrix: Floats
+    columns: list[str]
+
+
+def scan(settings: Settings, cache: Cache, workers: Workers) -> Corpus:
+    """Read the corpus, opening only the files that are new or changed. It need not have labels."""
+    embedded = partial(read_tags, cache=cache, workers=workers, seconds=settings.decode_seconds)
+    return read_corpus(settings, embedded, needs_labels=False)
+
+
+def read_tags(paths: Sequence[str], cache: Cache, workers: Workers, seconds: int) -> list[Embedded]:
+    """Return each file's embedded tags. A read that failed is not cached."""
+    code = code_digest(PACKAGE / "metadata" / "embedded.py", ("earmark.metadata.",))
+    keys = [digest([code, path, file_stat(path)]) for path in paths]
+    with cache.part("tags", "tags") as packs:
+        tags = {key: Embedded(**json.loads(value)) for key, value in packs.get(keys).items()}
+        new = [row for row, key in enumerate(keys) if key not in tags]
+        outcomes = workers.map(partial(_read_within, seconds), [paths[row] for row in new])
+        for index, outcome in tqdm(outcomes, "Reading tags", len(new), leave=False, unit="song", disable=None, delay=1):
+            key = keys[new[index]]
+            tags[key] = Embedded(problem=str(outcome)) if isinstance(outcome, Missing) else outcome
+            if tags[key].problem:
+                cache.failed = True
+            else:
+                packs.put(key, json.dumps(asdict(tags[key])).encode())
+    return [tags[key] for key in keys]
+
+
+def _read_within(seconds: int, path: str) -> Embedded:
+    with time_limit(seconds):
+        return read_embedded(path)
+
+
+def read_tables(settings: Settings, corpus: Corpus) -> dict[str, Table]:
+    """Return each of the user's `tables` with a row for each song. Ids that name no song get a note in the corpus."""
+    tables = {}
+    for name, file in settings.tables.items():
+        ids, columns, values = read_feature_table(file)
+        rows = _match(file, ids, corpus)
+        tables[name] = Table(np.full((len(corpus.songs), len(columns)), np.nan, dtype=np.float32), columns)
+        tables[name].matrix[rows[rows >= 0]] = values if rows.min() >= 0 else values[rows >= 0]
+    return tables
+
+
+def read_social(settings: Settings, corpus: Corpus) -> dict[str, dict[str, float]]:
+    """Return the relevance of each song's social tags, by the song's id."""
+    if not settings.social_tags:
+        return {}
+    by_id = read_social_tags(settings.social_tags)
+    rows = _match(settings.social_tags, list(by_id), corpus)
+    return {corpus.songs[row].id: tags for row, tags in zip(rows, by_id.values(), strict=True) if row >= 0}
+
+
+def _match(file: Path, ids: list[str], corpus: Corpus) -> Indices:
+    """Return the song that each id names, or -1."""
+    row_of = {song.id: row for row, song in enumerate(corpus.songs)}
+    rows = np.array([row_of.get(name, -1) for name in ids], dtype=np.intp)
+    if (rows < 0).all():
+        example = f"Its first is {ids[0]!r}" if ids else "It has no rows"
+        first = corpus.songs[0].id
+        raise UserError(f"{file}: none of its ids names a song. {example}, and the first song's is {first!r}.")
+    if unknown := int((rows < 0).sum()):
+        example = ids[np.argmin(rows)]
+        corpus.notes.append(f"{file.name}: {unknown} ids name no song and are ignored, such as {example!r}.")
+    return rows

@@ -1,0 +1,146 @@
+"""Which songs and systems take part in an experiment, and which songs belong together."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from earmark._util.types import Floats, Indices, Mask
+from earmark.corpus.cells import path_text
+from earmark.corpus.songs import UNKNOWN, Skipped
+from earmark.errors import UserError
+from earmark.experiment import systems
+from earmark.experiment.albums import shared_values
+from earmark.experiment.duplicates import near_copies
+from earmark.experiment.feature_set import FeatureSet
+from earmark.experiment.folds import linked_groups, same_value_pairs
+from earmark.experiment.systems import FALLBACK, RECORDING, System
+from earmark.features.audio.recording import START
+from earmark.settings import Settings
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What there is to learn from. `rows` are the labelled songs that have something usable."""
+
+    rows: Indices
+    groups: Indices  # for each of `rows`: songs with one number must not vouch for each other
+    copies: Indices  # likewise: songs with one number are one recording
+    starts: Floats  # likewise: where its excerpt starts, in seconds
+    shared: dict[str, Indices]  # by feature, likewise: songs with one number have its value from their album
+    usable: Indices  # labelled or not
+    systems: list[System]  # each with those of its features that have data
+    coverage: dict[str, float]  # by system
+    model_features: list[str]
+    features: list[str]  # all that the systems and the model use
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+def select(data: FeatureSet, settings: Settings) -> Selection:
+    """Find the songs and systems that have data, and which songs belong together."""
+    songs, chosen = data.corpus.songs, systems.chosen_systems(settings)
+    wanted, titled = systems.wanted_features(settings), systems.titled_features(settings)
+    has_data = {name: data.has_data(name) for name in (*wanted, *data.tables)}
+    with_titles = has_data | {name: data.has_data(name, titles=True) for name in titled}
+    # Lyrics or a cover that no chosen system reads still make a song, so that `systems` does not move the folds.
+    unread = [source for source in ("lyrics", "cover") if source not in data.rows]
+    has_unread = np.array([any(getattr(song, source) for source in unread) for song in songs])
+    usable = np.any([has_unread, *with_titles.values()], axis=0)
+    skipped = _song_problems(data, usable)
+    rows = np.flatnonzero(usable & (data.corpus.labels.truth != UNKNOWN).any(axis=1))
+    example = f" For {skipped[0].id}: {skipped[0].reason}." if skipped else ""
+    if len(rows) < 2:
+        raise UserError(f"fewer than two labelled songs have usable audio, lyrics, a cover or a table row.{example}")
+
+    running, coverage, left_out = [], {}, {}
+    for system in chosen:
+        present = with_titles if len(system.features) == 1 else has_data
+        features = tuple(name for name in system.features if present[name][rows].any())
+        if len(features) >= (2 if system.name == "concatenated" and not settings.systems else 1):
+            running.append(replace(system, features=features))
+            coverage[system.name] = float(np.any([has_data[name][rows] for name in features], axis=0).mean())
+        elif features:
+            left_out[system.name] = f"only {features[0]} of its parts has data"
+        else:
+            left_out[system.name] = _why_not(data, system.features[0], wanted.get(system.features[0], ""))
+    if not running:
+        why = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
+        raise UserError(f"no system can run ({why}).{example}")
+
+    model = [name for name in systems.model_features(settings) if has_data[name][rows].any()]
+    if "audio" not in map(wanted.get, model) and FALLBACK in wanted and has_data[FALLBACK][rows].any():
+        model.append(FALLBACK)
+    notes = [f"{name} is left out: {why}" for name, why in data.unavailable.items() if _has_source(data, wanted[name])]
+    if lost := int((~usable).sum()):
+        notes.append(f"{lost} of {len(songs)} songs have nothing usable and are left out; skipped.csv says why.")
+    copies, starts = _recordings(data, rows)
+    pairs = same_value_pairs([songs[row].group for row in rows]), same_value_pairs(list(map(str, copies)))
+    used = sorted({*model, *(name for system in running for name in system.features)})
+    return Selection(
+        rows=rows,
+        groups=linked_groups(len(rows), *pairs),
+        copies=copies,
+        starts=starts,
+        shared=shared_values(data, used, rows),
+        usable=np.flatnonzero(usable),
+        systems=running,
+        coverage=coverage,
+        model_features=model,
+        features=used,
+        skipped=skipped + [Skipped(name, "", "system", reason) for name, reason in left_out.items()],
+        notes=notes,
+    )
+
+
+def _has_source(data: FeatureSet, source: str) -> bool:
+    own = any(getattr(song, "path" if source == "audio" else source, "") for song in data.corpus.songs)
+    return own or any(row.key and not row.is_title for row in data.rows.get(source, ()))
+
+
+def _why_not(data: FeatureSet, name: str, source: str) -> str:
+    if source and not _has_source(data, source):
+        return f"no song has {source.replace('_', ' ').replace('cover', 'a cover')}"
+    return str(data.unavailable.get(name, "no labelled song has data for it"))
+
+
+def _song_problems(data: FeatureSet, usable: Mask) -> list[Skipped]:
+    """Return a row for each source that could not be read, each feature that is missing, and each song left out."""
+    problems: dict[int, list[tuple[str, str]]] = {}
+    for source, outcomes in data.rows.items():
+        steps = {feature.step: name for name, feature in data.features.items() if feature.source == source}
+        reasons = {step: data.values(name, data.everyone).reasons() for step, name in steps.items()}
+        for row, outcome in enumerate(outcomes):
+            by_step = {step: by_row[row] for step, by_row in reasons.items() if row in by_row}
+            if by_step and len(by_step) == len(steps) and len(set(by_step.values())) == 1:
+                by_step = {source: by_step.popitem()[1]}
+            if outcome.problem:
+                by_step = {source: outcome.problem}
+            if by_step and not outcome.is_title:
+                problems.setdefault(row, []).extend(by_step.items())
+    for row in np.flatnonzero(~usable).tolist():
+        problems.setdefault(row, [("song", "it has no audio, lyrics, cover, social tags or table row")])
+    songs = data.corpus.songs
+    return [
+        Skipped(songs[row].id, path_text(songs[row].path), stage, reason)
+        for row in sorted(problems)
+        for stage, reason in problems[row]
+    ]
+
+
+def _recordings(data: FeatureSet, rows: Indices) -> tuple[Indices, Floats]:
+    """Return a number for each song that its copies share, and where its excerpt starts."""
+    pairs, starts = [same_value_pairs([])], np.full(len(rows), np.nan, dtype=np.float32)
+    if RECORDING in data.features:
+        recordings = data.block(RECORDING, rows).matrix
+        pairs.append(near_copies(recordings))
+        starts = recordings[:, START]
+    # Without audio, a cover or lyrics is all that there is of a song, so a second copy of that is a duplicate.
+    has_audio = ~np.isnan(starts)
+    for source, outcomes in data.rows.items():
+        counts = has_audio if source == "audio" else ~has_audio & (source != "social_tags")
+        keys = [
+            outcomes[row].key if counted and not outcomes[row].is_title else ""
+            for row, counted in zip(rows, counts, strict=True)
+        ]
+        pairs.append(same_value_pairs(keys))
+    return linked_groups(len(rows), *pairs), starts

@@ -1,0 +1,124 @@
+"""Fitting systems through the cache: on each fold's training songs, and on all labelled songs."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from earmark._util import arrays
+from earmark._util.digests import digest
+from earmark._util.types import Floats, Indices
+from earmark.experiment.albums import withheld
+from earmark.experiment.feature_set import Block, FeatureSet
+from earmark.experiment.selection import Selection
+from earmark.experiment.splitting import Split
+from earmark.experiment.systems import System, learner_code
+from earmark.features.base import Arrays
+from earmark.learning.base import Blocks
+from earmark.learning.model import Model
+from earmark.settings import Settings
+
+IMPORTANCES_SHOWN = 5
+Importances = list[list[tuple[str, float]]]  # for each tag, its most important columns and their shares
+
+
+class Trainer:
+    """Fits systems on the indices `train` within the selection's rows. No other song's label can be reached from here.
+
+    Fitted features learn from those songs too. Without `train`, they learn from all songs, labelled or not, and
+    systems from all the labelled ones.
+    """
+
+    def __init__(
+        self, data: FeatureSet, selection: Selection, settings: Settings, train: Indices | None = None
+    ) -> None:
+        self._data = data
+        self._settings = settings
+        if train is None:
+            self._train, self._labelled = np.arange(len(selection.rows)), selection.rows
+            rows = seen = data.everyone
+        else:
+            self._train, self._labelled = train, np.arange(len(selection.rows))
+            rows, seen = selection.rows, train
+        self._groups = np.unique(selection.groups[self._train], return_inverse=True)[1]
+        self._withheld = {
+            name: withheld(shared, self._train, self._groups) for name, shared in selection.shared.items()
+        }
+        self.labels = data.corpus.labels.rows(selection.rows[self._train])
+        self.block: Callable[[str], Block] = cache(lambda name: data.block(name, rows, seen))
+        self._key = cache(lambda name: digest(data.key(name, rows, seen), bytes(self._withheld.get(name, b""))))
+        parts = self.labels.truth, self._labelled[self._train], self._groups
+        vocabulary = self.labels.tags, self.labels.classes, self.labels.positive_only
+        self._task = digest(vocabulary, *(part.tobytes() for part in parts))
+
+    def blocks(self, system: System, indices: Indices) -> Blocks:
+        """Return a system's features for some of the selection's rows."""
+        return {name: self._matrix(name, indices) for name in system.features}
+
+    def _matrix(self, name: str, indices: Indices) -> Floats:
+        matrix = self.block(name).matrix[self._labelled[indices]]
+        if name in self._withheld:
+            matrix[self._withheld[name][indices]] = np.nan
+        return matrix
+
+    def fit(self, system: System, purpose: str, keep: Callable[[Any], tuple[object, Arrays]]) -> tuple[Any, Arrays]:
+        """Return the JSON value and the arrays that `keep` takes from the fitted learner, cached under `purpose`."""
+        options, seed = self._settings.learners.get(system.learner, {}), self._settings.seed
+
+        def compute() -> bytes:
+            learner = system.new_learner(options, seed)
+            return arrays.pack(*keep(learner.fit(self.blocks(system, self._train), self.labels, self._groups)))
+
+        features = {name: self._key(name) for name in system.features}
+        key = digest(purpose, learner_code(system.learner), options, seed, system.arguments, features, self._task)
+        header, stored = arrays.unpack(self._data.cache.remember(key, f"train {system.name}", compute))
+        return header, dict(stored)
+
+
+def score_fold(data: FeatureSet, selection: Selection, split: Split, fold: int, settings: Settings) -> Arrays:
+    """Train every system without one fold, and return `<system>/scores` and `<system>/decisions` for that fold."""
+    train, test = np.flatnonzero(split.folds != fold), np.flatnonzero(split.folds == fold)
+    if not len(test):  # there may be fewer folds than were asked for, once duplicates are known
+        return {}
+    trainer = Trainer(data, selection, settings, train)
+    results: Arrays = {}
+    for system in selection.systems:
+
+        def predict(learner: Any, system: System = system) -> tuple[None, Arrays]:
+            prediction = learner.predict(trainer.blocks(system, test))
+            return None, {"scores": prediction.scores, "decisions": prediction.decisions}
+
+        results |= {f"{system.name}/{part}": array for part, array in trainer.fit(system, "scores", predict)[1].items()}
+    return results
+
+
+def feature_importances(trainer: Trainer, system: System) -> Importances:
+    """Return the columns that a boosted system, trained on all songs, gives the most weight."""
+
+    def heaviest(learner: Any) -> tuple[object, Arrays]:
+        prefixes = {name: f"{name}: " if len(system.features) > 1 else "" for name in system.features}
+        names = [prefix + column for name, prefix in prefixes.items() for column in trainer.block(name).columns]
+        by_tag = []
+        for weights in learner.feature_importances():
+            top = np.argsort(-weights, kind="stable")[:IMPORTANCES_SHOWN]
+            by_tag.append([(names[index], float(weights[index] / weights.sum())) for index in top if weights[index]])
+        return by_tag, {}
+
+    return [[(name, share) for name, share in top] for top in trainer.fit(system, "importances", heaviest)[0]]
+
+
+def train_model(trainer: Trainer, data: FeatureSet, selection: Selection, settings: Settings) -> Model:
+    """Train `best` on all labelled songs."""
+    best = System("model", tuple(selection.model_features), "fusion")
+    used, state = trainer.fit(best, "model", lambda learner: (sorted(learner.used), learner.arrays()))
+    features = [data.features[name] for name in used if name in data.features]
+    return Model.from_fit(
+        labels=trainer.labels,
+        excerpt=settings.excerpt,
+        features=features,
+        states={feature.name: trainer.block(feature.name).state for feature in features},
+        columns={name: trainer.block(name).columns for name in used},
+        learner_options=settings.learners.get("fusion", {}),
+        learner_state=state,
+    )

@@ -1,0 +1,83 @@
+"""The results folder, in which only what earmark made may be replaced."""
+
+import errno
+import fcntl
+import itertools
+import os
+from pathlib import Path
+
+from earmark._util.digests import content_digest, digest
+from earmark._util.files import atomic, write_atomically
+from earmark.errors import UserError
+
+MODEL, PREDICTIONS = "model.earmark", "predictions.csv"
+
+
+class ResultsFolder:
+    """`.made/` has a record for each file that earmark wrote here, with the digests of its last two contents."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.intermediate = self.path / "intermediate"
+        self._made = self.path / ".made"
+
+    def lock(self) -> None:
+        """Hold the folder for as long as this process lives. Unlike Snakemake's lock, this one dies with its owner."""
+        self._made.mkdir(parents=True, exist_ok=True)
+        try:
+            fcntl.lockf(os.open(self._made / ".lock", os.O_CREAT | os.O_RDWR, 0o666), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                raise UserError(f"another run is using {self.path}. Wait for it, or set `results` elsewhere.") from None
+            raise
+
+    def record(self, file: Path, content: Path) -> None:
+        """Note that `file` is about to be replaced by `content`. Whichever of them a kill leaves is known as ours."""
+        if not file.is_relative_to(self.intermediate):
+            before = [content_digest(file)] if file.exists() and not self.is_edited(file) else []
+            write_atomically(self._record(file), " ".join([content_digest(content), *before]).encode())
+
+    def is_foreign(self, file: Path) -> bool:
+        """Return whether there is something at this path that earmark did not put there."""
+        return os.path.lexists(file) and not self._record(file).exists() and not self._is_from_first_release(file)
+
+    def is_edited(self, file: Path) -> bool:
+        """Return whether a file is foreign, or has changed since earmark wrote it."""
+        if file.exists() and self._record(file).exists():
+            return content_digest(file) not in self._record(file).read_text().split()
+        return self.is_foreign(file)
+
+    def refuse_foreign(self, *files: Path) -> None:
+        """Raise `UserError` if writing these files would replace something of the user's."""
+        if foreign := [str(file) for file in files if self.is_foreign(file)]:
+            raise UserError(f"earmark did not make {', '.join(foreign)}. Move it away, or set `results` elsewhere.")
+
+    def publish(self, model: bytes, predictions: bytes, model_file: Path, table: Path) -> Path:
+        """Replace the model and its predictions, and return where those went: beside a table that the user edited."""
+        self.refuse_foreign(model_file)
+        others = (table.with_suffix(f".{number}.csv") for number in itertools.count(2))
+        table = next(file for file in itertools.chain([table], others) if not self.is_edited(file))
+        with atomic(table) as new_table, atomic(model_file) as new_model:
+            for file, partial, content in ((table, new_table, predictions), (model_file, new_model, model)):
+                partial.write_bytes(content)
+                self.record(file, partial)
+        return table
+
+    def holds_own_songs(self) -> bool:
+        """Return whether the results here are of anything but the bundled example."""
+        return not (self._made / ".example").exists() and any(
+            map(os.path.exists, [self._made / ".own", self.path / MODEL])
+        )
+
+    def note_songs(self, *, is_example: bool) -> None:
+        """Remember whether the results here are the bundled example's."""
+        (self._made / (".own" if is_example else ".example")).unlink(missing_ok=True)
+        write_atomically(self._made / (".example" if is_example else ".own"), b"")
+
+    def _record(self, file: Path) -> Path:
+        return self._made / digest(os.path.relpath(file, self.path))
+
+    def _is_from_first_release(self, file: Path) -> bool:
+        """Version 0.1 kept no records. Its files are no newer than the work folder that it left."""
+        times = [stage.stat().st_mtime for stage in self.path.glob(".work/*/")]
+        return (self.path / ".work/plan.json").exists() and file.lstat().st_mtime <= max(times, default=0) + 2

@@ -1,0 +1,36 @@
+"""Putting together what earlier jobs wrote, by the names that the rules give their inputs."""
+
+from typing import Any
+
+from earmark._util import arrays
+from earmark.errors import Missing
+from earmark.evaluation.experiment import Experiment
+from earmark.experiment.context import CONTEXT
+from earmark.experiment.feature_set import FeatureSet
+from earmark.experiment.gathering import gather
+from earmark.experiment.values import Row, read_shard
+from earmark.features.registry import Feature
+from earmark.workflow.job import Job, load
+
+
+def feature_set(job: Job, inputs: Any) -> FeatureSet:
+    """From `corpus`, `tables`, `assets`, and the shards of each source."""
+    features: dict[str, Feature] = {}
+    unavailable: dict[str, Missing] = {}
+    for ready, reasons in map(load, inputs.assets):
+        features |= ready
+        unavailable |= reasons
+    values: dict[str, dict[str, Row]] = {
+        source: {name: row for shard in inputs[source] for name, row in read_shard(shard).items()}
+        for source in ("audio", *CONTEXT)
+    }
+    return FeatureSet(
+        load(inputs.corpus), features, values, load(inputs.tables), unavailable, job.cache, job.settings.seed
+    )
+
+
+def experiment(job: Job, inputs: Any, **more: Any) -> tuple[Experiment, list[str]]:
+    """From `corpus`, `split` and `folds`. Return the names of the folds too."""
+    selection, split = load(inputs.split)
+    by_fold = [arrays.unpack(file)[1] for file in inputs.folds]
+    return gather(load(inputs.corpus), selection, split, by_fold, job.settings, **more), split.names

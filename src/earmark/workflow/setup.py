@@ -1,0 +1,138 @@
+"""What the rules know before any job runs. Finding it out writes nothing, locks nothing and downloads nothing."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from earmark._util.code import PACKAGE, code_digest
+from earmark._util.digests import digest, stat_digest
+from earmark.config import read_config
+from earmark.errors import UserError, exit_on_user_error, nearest
+from earmark.experiment import systems
+from earmark.features import registry
+from earmark.features.reading import reader_versions
+from earmark.library.results_folder import ResultsFolder
+from earmark.options import validate
+from earmark.resources import EXAMPLE
+from earmark.settings import Settings
+from earmark.workflow.survey import Survey
+
+EXAMPLE_SETTINGS = {"songs": EXAMPLE / "songs.csv", "tags": ["use", "kind"], "group_by": "game"}
+# The settings of each stage. Those that no later stage names are for reading the corpus.
+EXTRACTION = ("features", "feature_files", "decode_seconds")
+AUDIO = (*EXTRACTION, "excerpt", "musicnn_weights", "solos")
+CONTEXT = (*EXTRACTION, "lexicon", "online", "services")
+SYSTEMS = ("systems", "tables", "feature_files", "features")
+TRAINING = ("learners", "seed")
+_LATER = {*AUDIO, *CONTEXT, *SYSTEMS, *TRAINING, "folds", "stems"} - {"tables", "decode_seconds"}
+CORPUS = tuple(name for name in Settings.model_fields if name not in _LATER)
+
+
+class Setup:
+    """`config` is Snakemake's, and `place` says where a relative path of a rule's output really lies."""
+
+    def __init__(self, config: Mapping[str, Any], place: Callable[[str], str] = str) -> None:
+        given = {key: value for key, value in read_config(config).items() if value is not None}
+        self.is_example = "songs" not in given
+        settings = validate(Settings, EXAMPLE_SETTINGS | given if self.is_example else given)
+        self.results = str(Path(settings.results).expanduser())  # as the rules write it
+        self.folder = ResultsFolder(place(f"{self.results}/"))
+        self.settings = settings.model_copy(update={"results": str(self.folder.path)})
+        if self.is_example and self.folder.holds_own_songs():
+            raise UserError(
+                f"`songs` is not set, and the bundled example would replace your results in {self.folder.path}. "
+                "Set `songs` in config.yaml, or add `--config songs=...`. For the example, set `results` elsewhere."
+            )
+        self.wanted = systems.wanted_features(self.settings)
+        self.survey = Survey(self.settings)
+        self._failures = {file.name: file.read_text() for file in self.folder.intermediate.glob("failures/[!.]*")}
+
+    def uses(self, *keys: str, of: Iterable[str] | None = None) -> dict[str, Any]:
+        """Return some of the settings, for a rule's `params`; of the options in `features`, only those `of` some."""
+        used = self.settings.model_dump(mode="json", include={*keys, "cache", "results"})
+        if of is not None:
+            names = {other for name in of for other in (name, self._definition(name).step)}
+            used["features"] = {name: options for name, options in used["features"].items() if name in names}
+        return used
+
+    def features(self, *, audio: bool) -> list[str]:
+        """Return the wanted features of audio, or those of the other sources."""
+        return [name for name, source in self.wanted.items() if (source == "audio") == audio]
+
+    def versions(self, names: Iterable[str]) -> dict[str, str]:
+        """Return a digest for each feature of its code and version, its reader's, and the stats of its data files."""
+        settings, versions = self.settings, {}
+        for name in names:
+            definition, files = self._definition(name), []
+            if not definition.is_built_in or {name, definition.step} & settings.features.keys():
+                files = registry.configure(name, settings.features, settings.feature_files).data_files
+            versions[name] = digest(definition.code, reader_versions(definition.source), stat_digest(*files))[:12]
+        return versions
+
+    def named_files(self, keys: Iterable[str]) -> str:
+        """Return a digest of the stats of the files that some settings name, and of where earmark's own lie."""
+        return digest(
+            PACKAGE, stat_digest(*(path for key in keys if isinstance(path := getattr(self.settings, key), Path)))
+        )
+
+    def code(self, *parts: str) -> str:
+        """Return a digest of some of the library's code. A job that reruns for it still takes what the cache has."""
+        return digest([code_digest(PACKAGE / part) for part in parts])
+
+    def retry(self, job: str) -> Callable[[Mapping[str, str]], tuple[str, str]]:
+        """Return a parameter that changes after each run in which a job met a failure that may pass."""
+        return lambda wildcards: (name := job.format(**dict(wildcards.items())), self._failures.get(name, ""))
+
+    def stem_paths(self) -> list[str]:
+        """Return the audio files of the songs in `stems`."""
+        paths = {song.id: song.path for song in self.survey.songs if song.path} if self.settings.stems else {}
+        for name in self.settings.stems:
+            if name not in paths:
+                raise UserError(f"stems: no song with audio has the id {name!r}.{nearest(name, paths)}")
+        return [paths[name] for name in self.settings.stems]
+
+    def solo_files(self) -> str:
+        """Return a digest of the stats of the table in `solos` and of the recordings that it lists."""
+        from earmark.features.audio.instruments.assets import solo_files
+
+        with exit_on_user_error():
+            return stat_digest(*solo_files(self.settings.solos)) if self.settings.solos else ""
+
+    def deleted_exports(self) -> list[str]:
+        """Return the features that the last run exported and these settings still want, but whose files are gone."""
+        listed = self.folder.intermediate / "exported.json"
+        names = json.loads(listed.read_bytes()) if listed.exists() else []
+        wanted = (name for name in names if name in self.wanted or name in self.settings.tables)
+        return [name for name in wanted if not (self.folder.path / "features" / f"{name}.parquet").exists()]
+
+    def check_export(self, name: str) -> None:
+        """Exit with a message unless a feature of this name can be exported."""
+        with exit_on_user_error():
+            self.folder.refuse_foreign(self.folder.path / "features" / f"{name}.parquet")
+            if name not in self.settings.tables:
+                registry.configure(name, self.settings.features, self.settings.feature_files)
+
+    def memory(self, base: int, *, per_input: float = 0, per_label: int = 0) -> Callable[..., int]:
+        """Return the `mem_mb` of a job, from the size of its inputs and bytes per label. Each attempt adds as much."""
+        return lambda wildcards, input, attempt: (
+            attempt
+            * math.ceil(
+                base + per_input * input.size_mb + (self._labels() * per_label + len(self.survey.songs) * 5000) / 1e6
+            )
+        )
+
+    def runtime(self, *, per_song: float, per_label: float = 0, shards: int = 1) -> Callable[..., int]:
+        """Return the `runtime` of a job in minutes, from its seconds per song and per label."""
+        return lambda wildcards, attempt: (
+            attempt
+            * (10 + math.ceil((len(self.survey.songs) * per_song + self._labels() * per_label) / max(1, shards) / 60))
+        )
+
+    def _labels(self) -> int:
+        tags = self.folder.intermediate / "tags.csv"
+        return len(self.survey.songs) * (tags.read_bytes().count(b"\n") if tags.exists() else 50)
+
+    def _definition(self, name: str) -> registry.Definition:
+        return registry.find(name, self.settings.feature_files)

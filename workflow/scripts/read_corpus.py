@@ -1,0 +1,14 @@
+from earmark.experiment.dataset import read_dataset
+from earmark.workflow.job import running
+
+with running(snakemake) as job:
+    dataset = read_dataset(job.settings, job.cache, job.workers)
+    if snakemake.params.is_example:
+        dataset.corpus.notes.insert(
+            0, "`songs` is not set, so this is the bundled example: a demonstration, not a benchmark."
+        )
+    job.results.note_songs(is_example=snakemake.params.is_example)
+    job.say(*dataset.corpus.notes)
+    job.save(snakemake.output.corpus, dataset.corpus)
+    job.save(snakemake.output.tables, dataset.tables)
+    job.save(snakemake.output.social, dataset.social)

@@ -1,0 +1,16 @@
+from earmark.corpus.cells import save_csv
+from earmark.experiment.predicting import predict_unlabelled
+from earmark.experiment.training import Trainer, train_model
+from earmark.learning.model import COLUMNS
+from earmark.workflow.inputs import feature_set
+from earmark.workflow.job import load, running
+
+with running(snakemake) as job:
+    data, (selection, _) = feature_set(job, snakemake.input), load(snakemake.input.split)
+    trainer = Trainer(data, selection, job.settings)
+    model = train_model(trainer, data, selection, job.settings)
+    blocks = {name: trainer.block(name).matrix for name in model.columns}
+    rows, skipped = predict_unlabelled(model, data.corpus, blocks, selection.usable)
+    job.output(snakemake.output.model).write_bytes(model.to_bytes())
+    save_csv(job.output(snakemake.output.predictions), COLUMNS, rows)
+    job.save(snakemake.output.skipped, skipped)
