@@ -2,7 +2,6 @@
 
 import argparse
 import resource
-from pathlib import Path
 
 from timing import compare, cpu_seconds
 
@@ -11,10 +10,10 @@ import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from earmark.corpus.songs import Labels, Song, Tag
-from earmark.report import figures, page, tables, typeset
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.evaluation.metrics import auc_per_fold, fold_rows
+from earmark.report import figures, page, tables, typeset
 
 
 def generate(songs: int, tags: int, systems: int) -> Experiment:

@@ -9,13 +9,13 @@ from collections import Counter
 from pathlib import Path
 
 from corpora import full_length
-from earmark.features.audio.musicnn.assets import fetch
 from peers import essentia_seconds
 
 from earmark.audio.decode import audio_key, decode
 from earmark.experiment import recipes
 from earmark.experiment.systems import PAPERS
 from earmark.features import registry
+from earmark.features.audio.musicnn.assets import fetch
 
 
 def audio_features(names: list[str]) -> dict[str, registry.Feature]:

@@ -14,11 +14,11 @@ from pathlib import Path
 from timing import SHARED, compare, cpu_seconds  # isort: split
 
 import numpy as np
-from earmark.features.audio.musicnn.assets import fetch
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import Excerpt
 from earmark.features.audio import musicnn
+from earmark.features.audio.musicnn.assets import fetch
 from earmark.features.audio.musicnn.checkpoint import read_tensors
 from earmark.features.audio.musicnn.network import Musicnn
 

@@ -4,10 +4,11 @@ channels:
 dependencies:
   - python =3.12
   - av >=18.1,<20
-  - beautifulsoup4 >=4.12
+  - charset-normalizer >=3.4
   - filelock >=3.13
   - hmmlearn >=0.3.3
   - jinja2 >=3.1
+  - librosa >=0.11
   - matplotlib-base >=3.9
   - mutagen >=1.47
   - nltk >=3.9

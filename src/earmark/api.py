@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -65,26 +66,30 @@ def extract(
     with a fitted step, such as `mfcc_hmm32`, is fitted on these very songs: export it, but don't evaluate on it.
     """
     names = [names] if isinstance(names, str) else list(names)
-    given: Any = songs if isinstance(songs, Dataset | str | os.PathLike) else list(songs)
-    if isinstance(given, list) and len(given) == 2 and isinstance(given[1], int | float | np.number):
+    with TemporaryDirectory() as scratch:
+        dataset = (
+            _changed(songs, settings, cores) if isinstance(songs, Dataset) else _loose(songs, settings, cores, scratch)
+        )
+        with _features(dataset, names, cores, titled=names) as data:
+            return {name: _frame(data, name, dataset.songs.index) for name in names}
+
+
+def _loose(songs: Any, settings: Mapping[str, Any], cores: int | None, scratch: str) -> Dataset:
+    given = [songs] if isinstance(songs, str | os.PathLike) else list(songs)
+    if len(given) == 2 and isinstance(given[1], int | float | np.number):
         given = [given]
-    audio: Mapping[str, Any] = {}
-    if isinstance(given, Dataset):
-        dataset = _changed(given, settings, cores)
-    elif isinstance(given, list) and given and not isinstance(given[0], str | os.PathLike):
-        dataset, audio = dataset_of_signals(given, validate(Settings, settings))
-    else:
-        with Workers(cores) as workers:
-            dataset = dataset_of_files(expand(given), validate(Settings, settings), workers)
-    with _features(dataset, names, cores, titled=names, given=audio) as data:
-        frames = {}
-        for name in names:
-            data.require(name)
-            block = data.block(name, data.everyone)
-            frames[name] = pd.DataFrame(block.matrix, dataset.songs.index, block.columns)
-            if lacking := int((~data.has_data(name, titles=True)).sum()):
-                LOG.warning("%s is NaN for %d of %d songs%s", name, lacking, len(block.matrix), data.example(name))
-        return frames
+    if given and not isinstance(given[0], str | os.PathLike):
+        return dataset_of_signals(given, validate(Settings, settings), Path(scratch))
+    with Workers(cores) as workers:
+        return dataset_of_files(expand(given), validate(Settings, settings), workers)
+
+
+def _frame(data: FeatureSet, name: str, ids: pd.Index) -> pd.DataFrame:
+    data.require(name)
+    if lacking := int((~data.has_data(name, titles=True)).sum()):
+        LOG.warning("%s is NaN for %d of %d songs%s", name, lacking, len(ids), data.example(name))
+    block = data.block(name, data.everyone)
+    return pd.DataFrame(block.matrix, ids, block.columns)
 
 
 class Evaluation:
@@ -187,7 +192,8 @@ def _features(
 
 def _keep(cache: Cache, dataset: Dataset, purpose: object) -> None:
     """Have `earmark cache prune` spare this call's work for as long as its corpus exists."""
-    if isinstance(source := dataset.settings.songs, Path):
+    songs = dataset.settings.songs
+    if source := next(iter(songs.values())) if isinstance(songs, dict) else songs:
         add_reference(cache, source, purpose)
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from earmark._util.files import write_atomically
 from earmark.corpus.cells import save_csv
-from earmark.evaluation.assessment import assess
-from earmark.report import figures, page, tables, typeset
 from earmark.corpus.songs import Labels, Skipped, Song, Tag
+from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.learning.base import decide, priors
+from earmark.report import figures, page, tables, typeset
 
 AWKWARD = ["<script>", "$x_1$", "50% & up", "=1+1", "日本語", "موسيقى", "[a]|\\b", "*~^{#--\"'`"]
 

@@ -3,8 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from experiments import write_results
-from experiments import AWKWARD, awkward_experiment
+from experiments import AWKWARD, awkward_experiment, write_results
 
 from earmark.audio.encode import write_audio
 

@@ -10,8 +10,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from experiments import write_results
-from experiments import AWKWARD, awkward_experiment, experiment_of, fixed_system, noisy_system, random_labels
+from experiments import (
+    AWKWARD,
+    awkward_experiment,
+    experiment_of,
+    fixed_system,
+    noisy_system,
+    random_labels,
+    write_results,
+)
 from sklearn import metrics as reference
 
 from earmark.corpus.cells import unescape

@@ -2,13 +2,13 @@ import csv
 
 import numpy as np
 import pytest
-from earmark.features.audio.musicnn.assets import fetch
 from scipy.signal import correlate
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import Excerpt
 from earmark.errors import Missing
 from earmark.features.audio import musicnn
+from earmark.features.audio.musicnn.assets import fetch
 from earmark.features.audio.musicnn.checkpoint import Layer
 from earmark.features.audio.musicnn.network import Temporal, Timbral
 

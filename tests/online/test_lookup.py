@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
 from playback import (
     HANG,
     HTML,
@@ -25,6 +24,7 @@ from playback import (
 
 from earmark.corpus.songs import Song
 from earmark.errors import Missing
+from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
 from earmark.online.lookup import look_up
 from earmark.service_settings import Services
 

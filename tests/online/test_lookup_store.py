@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
 from PIL import Image
 from playback import Known, serve_songs
 
 from earmark.corpus.songs import Song
+from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
 from earmark.service_settings import Services
 
 pytest_plugins = ["asking"]

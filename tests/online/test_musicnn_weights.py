@@ -3,10 +3,10 @@ import os
 import zipfile
 
 import pytest
-from earmark.features.audio.musicnn.assets import WHEEL, fetch, read
 
 from earmark.errors import Missing
 from earmark.features.audio.musicnn import assets as musicnn_weights
+from earmark.features.audio.musicnn.assets import WHEEL, fetch, read
 
 FILES = {name: name.encode() * 10 for name in musicnn_weights.SHA256}
 

@@ -4,6 +4,8 @@ import io
 import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import mediafile
@@ -79,3 +81,11 @@ def test_links_between_pages_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+@pytest.mark.slow
+def test_the_python_page_runs_as_a_plain_script(moved):
+    (moved / "script.py").write_text(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1])
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=moved, text=True)
+    assert "best_handcrafted" in printed
+    assert "music/23.flac" in printed

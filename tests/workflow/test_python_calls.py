@@ -90,7 +90,7 @@ def test_paths_and_arrays_give_the_corpuss_features(corpus):
 def test_a_feature_takes_songs_in_batches_and_a_crash_costs_one_song(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "batched.py").write_text(BATCHED)
-    signals = [(np.ones(1000 * seconds), 1000) for seconds in (1, 2, 4, 3, 5, 6)]
+    signals = [(np.sin(np.arange(8000 * seconds)), 8000) for seconds in (1, 2, 4, 3, 5, 6)]
     found = earmark.extract(signals, "batched", feature_files=["batched.py"], cores=1)["batched"]
     assert found.fillna(0).to_numpy().tolist() == [[0, 0], [3, 2], [3, 4], [0, 0], [1, 5], [1, 6]]
 

@@ -102,7 +102,10 @@ class Workers:
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=KEEP_MEMORY | os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+                env=KEEP_MEMORY
+                | os.environ
+                | ONE_THREAD
+                | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
                 process_group=0,  # Ctrl-C is for the parent, whose end closes the socket
             )
         connection = Connection(ours.detach())

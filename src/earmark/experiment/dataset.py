@@ -1,6 +1,6 @@
 """A corpus with its settings, and the whole of extraction in one process."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from earmark._util.workers import Workers
 from earmark.cache import Cache
 from earmark.corpus.songs import UNKNOWN, Corpus
 from earmark.experiment import context, systems
-from earmark.experiment.extraction import Item, Progress, audio_items, extract_rows
+from earmark.experiment.extraction import Progress, audio_items, extract_rows
 from earmark.experiment.feature_set import FeatureSet
 from earmark.experiment.scanning import Table, read_social, read_tables, scan
 from earmark.features.assets import prepare_features
@@ -19,7 +19,7 @@ from earmark.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-SONG_COLUMNS = ("id", "path", "title", "artist", "album", "lyrics", "cover", "fold", "group")
+SONG_COLUMNS = ("id", "path", "title", "artist", "album", "lyrics", "cover", "fold", "split", "group")
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,16 +65,15 @@ def extract_features(
     workers: Workers,
     *,
     titled: Collection[str] = (),
-    given: Mapping[str, Item] = {},
     progress: Progress = lambda done, total: None,
 ) -> FeatureSet:
     """Fetch, look up and extract what the named features need and the cache lacks.
 
-    Those in `titled` describe titles even if no song has lyrics. `given` holds audio that is in no file, by id.
+    Those in `titled` describe titles even if no song has lyrics.
     """
     settings, corpus, answers = dataset.settings, dataset.corpus, None
     sources = systems.feature_sources(names, settings)
-    items = {**audio_items(song.path for song in corpus.songs), **given}
+    items = audio_items(song.path for song in corpus.songs)
     of_audio = [name for name, source in sources.items() if source == "audio" and items]
     of_context = context.with_source(sources, corpus, dataset.social, settings, titled)
     features, unavailable = prepare_features([*of_audio, *of_context], settings)

@@ -50,7 +50,7 @@ class FeatureSet:
         self.seed = seed
         self.everyone = np.arange(len(corpus.songs))
         self.rows = {
-            source: [rows.get(song.path or song.id if source == "audio" else song.id, Row()) for song in corpus.songs]
+            source: [rows.get(song.path if source == "audio" else song.id, Row()) for song in corpus.songs]
             for source, rows in values.items()
             if rows
         }

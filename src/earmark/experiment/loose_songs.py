@@ -6,15 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark._util.digests import digest
 from earmark._util.workers import Workers, time_limit
-from earmark.audio.excerpt import Excerpt
+from earmark.audio.encode import write_audio
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import song_from_file
 from earmark.corpus.songs import Corpus, Labels, Song
 from earmark.errors import Missing, UserError
 from earmark.experiment.dataset import Dataset
-from earmark.experiment.extraction import Item
 from earmark.settings import Settings
 
 NOT_AUDIO = {".txt": "lyrics", ".lrc": "lyrics", ".jpg": "cover", ".jpeg": "cover", ".png": "cover"}
@@ -41,27 +39,23 @@ def dataset_of_files(files: Sequence[str], settings: Settings, workers: Workers)
     return _unlabelled(songs_of_files(files, workers), settings)
 
 
-def dataset_of_signals(signals: Sequence[tuple[ArrayLike, int]], settings: Settings) -> tuple[Dataset, dict[str, Item]]:
-    """Return a dataset whose ids count from 0, and each song's audio, cut as a file's would be."""
-    items = {}
+def dataset_of_signals(signals: Sequence[tuple[ArrayLike, int]], settings: Settings, scratch: Path) -> Dataset:
+    """Return a dataset whose ids count from 0. Each signal becomes a file in `scratch`, to be read as any other is."""
+    songs = []
     for index, (samples, rate) in enumerate(signals):
-        excerpt = _excerpt(np.asarray(samples), int(rate), settings)
-        key = digest(excerpt.samples.tobytes(), excerpt.samples.shape, excerpt.rate, excerpt.start_seconds)
-        items[str(index)] = Item(Song(str(index)), excerpt, key)
-    return _unlabelled([item.song for item in items.values()], settings), items
+        file = write_audio(scratch / f"{index}.wav", _channels(np.asarray(samples), rate), int(rate), codec="pcm_f32le")
+        songs.append(Song(str(index), str(file)))
+    return _unlabelled(songs, settings)
 
 
-def _excerpt(samples: np.ndarray, rate: int, settings: Settings) -> Excerpt:
+def _channels(samples: np.ndarray, rate: int) -> np.ndarray:
     """librosa puts the channels first and soundfile last, so the shorter axis is taken for them."""
     channels = np.atleast_2d(samples.T if samples.ndim == 2 and len(samples) > samples.shape[1] else samples)
-    if channels.ndim > 2 or len(channels) > 2 or not channels.size or rate < 1:
-        raise UserError(f"give one or two channels of samples and their rate, not shape {samples.shape} at {rate}")
+    if channels.ndim > 2 or len(channels) > 8 or not channels.size or rate < 1:
+        raise UserError(f"give up to eight channels of samples and their rate, not shape {samples.shape} at {rate}")
     if channels.dtype.kind != "f" or not np.isfinite(channels).all():
         raise UserError("samples must be finite floating-point numbers, with full scale at 1")
-    start, end = (round(seconds * rate) for seconds in settings.excerpt)
-    last = min(end, channels.shape[1])
-    first = max(0, last - (end - start))
-    return Excerpt(np.ascontiguousarray(channels[:, first:last]), rate, first / rate)
+    return channels
 
 
 def _unlabelled(songs: list[Song], settings: Settings) -> Dataset:

@@ -35,7 +35,11 @@ class Options(BaseOptions):
 
 def _resampled(excerpt: Excerpt) -> Floats:
     """The network is sensitive to the roll-off just under 8 kHz. FFmpeg's is that of the reference outputs."""
-    signal, resampler, parts = np.ascontiguousarray(excerpt.mono(excerpt.rate)), av.AudioResampler("fltp", "mono", RATE), []
+    signal, resampler, parts = (
+        np.ascontiguousarray(excerpt.mono(excerpt.rate)),
+        av.AudioResampler("fltp", "mono", RATE),
+        [],
+    )
     for first in range(0, len(signal), FRAME_SAMPLES):
         frame = av.AudioFrame.from_ndarray(signal[None, first : first + FRAME_SAMPLES], "fltp", "mono")
         frame.rate = excerpt.rate
