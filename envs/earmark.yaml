@@ -7,6 +7,7 @@ dependencies:
   - charset-normalizer >=3.4
   - filelock >=3.13
   - hmmlearn >=0.3.3
+  - huggingface_hub >=1
   - jinja2 >=3.1
   - librosa >=0.11
   - matplotlib-base >=3.9
@@ -14,6 +15,7 @@ dependencies:
   - nltk >=3.9
   - numba >=0.64
   - numpy >=2
+  - onnxruntime >=1.20
   - openpyxl >=3.1
   - pandas >=2.2
   - pillow >=11
@@ -27,6 +29,7 @@ dependencies:
   - scipy >=1.13
   - soxr-python >=0.5
   - threadpoolctl >=3.5
+  - tokenizers >=0.21
   - tqdm >=4.66
   - urllib3 >=2.6
   - pip

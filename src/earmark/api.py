@@ -37,7 +37,7 @@ from earmark.experiment.training import Trainer, score_fold, train_model
 from earmark.options import validate
 from earmark.report import tables
 from earmark.report.scores import score_table
-from earmark.settings import Settings
+from earmark.settings import Settings, SplitTables
 
 Signal = tuple[ArrayLike, int]
 LOG = logging.getLogger("earmark")
@@ -75,7 +75,7 @@ def extract(
 
 
 def _loose(songs: Any, settings: Mapping[str, Any], cores: int | None, scratch: str) -> Dataset:
-    given = [songs] if isinstance(songs, str | os.PathLike) else list(songs)
+    given: list[Any] = [songs] if isinstance(songs, str | os.PathLike) else list(songs)
     if len(given) == 2 and isinstance(given[1], int | float | np.number):
         given = [given]
     if given and not isinstance(given[0], str | os.PathLike):
@@ -193,7 +193,7 @@ def _features(
 def _keep(cache: Cache, dataset: Dataset, purpose: object) -> None:
     """Have `earmark cache prune` spare this call's work for as long as its corpus exists."""
     songs = dataset.settings.songs
-    if source := next(iter(songs.values())) if isinstance(songs, dict) else songs:
+    if source := songs.train if isinstance(songs, SplitTables) else songs:
         add_reference(cache, source, purpose)
 
 

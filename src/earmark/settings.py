@@ -92,6 +92,7 @@ class Settings(BaseOptions):
     social_tags: UserPath | None = Field(None, description="A table of id, tag, relevance.")
     lexicon: UserPath | None = Field(None, description="A valence, arousal and dominance table.")
     musicnn_weights: UserPath | None = Field(None, description="A folder that holds the musicnn checkpoints.")
+    sentence_encoder: UserPath | None = Field(None, description="A folder that holds the sentence encoder.")
     solos: UserPath | None = Field(None, description="A table of solo recordings to retrain `instruments` on.")
     stems: Names = Field([], description="Ids of songs whose excerpt and drum stems are written as audio.")
     results: str = Field("results", pattern="^[^{}]+$", description="Folder for the results.")

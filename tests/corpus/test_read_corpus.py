@@ -115,9 +115,6 @@ def test_paths_as_other_systems_write_them(tmp_path):
     assert [song.id for song in corpus.songs] == ["sub/é.mp3", "Sub/b.mp3", "Sub/gone.mp3"]
     paths = [str(tmp_path / name) for name in ("Sub/e\u0301.MP3", "Sub/b.mp3", "Sub/gone.mp3")]
     assert [song.path for song in corpus.songs] == paths
-    assert {*paths, *(str(tmp_path / name) for name in ("songs.csv", "Sub", "Sub/b.txt", "no.jpg"))} <= {
-        *corpus.watched
-    }
 
 
 def test_a_path_column_of_folders_beside_a_filename_column():
@@ -182,13 +179,12 @@ def test_links_are_followed_but_not_in_circles():
     assert find_audio("music") == ["music/dead.mp3", "music/out/b.mp3", "music/real/a.mp3"]
 
 
-def test_ids_survive_a_move_and_every_folder_is_watched(tmp_path):
+def test_ids_survive_a_move():
     touch("old/rock/a.wav", "old/jazz/b.wav", "old/empty/.keep")
     before = read("old", classes="folder")
     Path("old").rename("new")
     after = read("new", classes="folder")
     assert [song.id for song in before.songs] == [song.id for song in after.songs] == ["jazz/b.wav", "rock/a.wav"]
-    assert {str(tmp_path / name) for name in ("new", "new/empty", "new/rock/a.wav")} <= set(after.watched)
 
 
 def test_ids_start_at_the_folder_however_it_is_named():

@@ -85,7 +85,9 @@ def test_links_between_pages_lead_somewhere():
 
 @pytest.mark.slow
 def test_the_python_page_runs_as_a_plain_script(moved):
-    (moved / "script.py").write_text(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1])
+    (moved / "script.py").write_text(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    )
     printed = subprocess.check_output([sys.executable, "script.py"], cwd=moved, text=True)
     assert "best_handcrafted" in printed
     assert "music/23.flac" in printed

@@ -11,7 +11,9 @@ import time
 
 import pandas as pd
 import pytest
-from running import EARMARK, earmark, result, run
+from running import EARMARK, RATE, earmark, result, run, tune
+
+from earmark.audio.encode import write_audio
 
 pytestmark = pytest.mark.slow
 
@@ -111,8 +113,7 @@ def test_one_core_and_eight_give_the_same_results(library, tmp_path_factory):
 
 def test_a_crash_in_one_song_costs_that_song(library):
     (library / "breaks.py").write_text(BREAKS_ON_TWO)
-    song = library / "music/02.flac"
-    song.write_bytes(song.read_bytes()[: song.stat().st_size // 2])
+    write_audio(library / "music/02.flac", tune(2, bright=False, seconds=2), RATE)
     run(library, "--config", "systems=breaks", "feature_files=breaks.py")
     skipped = result(library, "skipped.csv")
     assert skipped.path.str.endswith("02.flac").all()

@@ -45,6 +45,9 @@ SCORES = {
     "folds": expand(f"{WORK}/folds/{{fold}}.npz", fold=range(SURVEY.folds)),
 }
 
+if workflow.modifier.is_main_snakefile():
+    # A script takes up Ctrl-C once it has started, and can end without a traceback.
+    shell.prefix("set -euo pipefail; trap '' INT; ")
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
     share_package(SETUP)
 

@@ -1,7 +1,6 @@
 from earmark.corpus.cells import save_csv
-from earmark.experiment.predicting import predict_unlabelled
+from earmark.experiment.predicting import COLUMNS, predict_unlabelled
 from earmark.experiment.training import Trainer, train_model
-from earmark.learning.model import COLUMNS
 from earmark.workflow.inputs import feature_set
 from earmark.workflow.job import load, running
 

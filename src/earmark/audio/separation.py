@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
 
 from earmark._util.types import Floats
 from earmark.audio import spectra
@@ -188,7 +188,7 @@ def _local_mean(values: Floats, offsets: Sequence[int], *, axis: int) -> Floats:
 def _overlap_add(spectrum: NDArray[np.complex64]) -> Floats:
     """Invert `spectra.stft` by least squares. The result runs past the end of the original signal."""
     window, overlap = spectra.hann(LENGTH), LENGTH // HOP
-    parts = (fft.irfft(spectrum) * window).reshape(-1, overlap, HOP)
+    parts = (scipy.fft.irfft(spectrum) * window).reshape(-1, overlap, HOP)
     signal, weight = np.zeros((2, len(parts) + overlap - 1, HOP), dtype=np.float32)
     for index, squares in enumerate(np.square(window).reshape(overlap, HOP)):
         signal[index : index + len(parts)] += parts[:, index]

@@ -6,9 +6,9 @@ The scales are librosa's. The transforms agree with its own, whose first call co
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
 
 from earmark._util.types import Floats
 
@@ -26,7 +26,7 @@ def frames(signal: Floats, length: int, hop: int) -> Floats:
 
 def stft(signal: Floats, length: int, hop: int) -> NDArray[np.complex64]:
     """Return the (frames, length // 2 + 1) spectra of Hann-windowed frames."""
-    return fft.rfft(frames(signal, length, hop) * hann(length), overwrite_x=True)
+    return scipy.fft.rfft(frames(signal, length, hop) * hann(length), overwrite_x=True)
 
 
 def power(spectra: NDArray[np.complex64]) -> Floats:
@@ -55,4 +55,4 @@ def decibels(powers: Floats, *, range_db: float = 80) -> Floats:
 
 def cepstrum(levels: Floats, coefficients: int) -> Floats:
     """Return the first coefficients of the orthonormal DCT along the last axis."""
-    return fft.dct(levels, norm="ortho")[..., :coefficients]
+    return scipy.fft.dct(levels, norm="ortho")[..., :coefficients]

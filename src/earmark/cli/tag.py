@@ -31,8 +31,8 @@ def main(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from earmark.corpus.cells import write_csv
+    from earmark.experiment.predicting import COLUMNS
     from earmark.experiment.tagging import expand
-    from earmark.learning.model import COLUMNS
 
     warnings.showwarning = lambda message, *_, **__: print(f"earmark: {message}", file=sys.stderr)
     tagger = earmark.load(options.model, musicnn_weights=options.musicnn_weights, feature_files=options.feature_file)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -68,10 +67,8 @@ def read_corpus(
         for song, own in zip(songs, tags, strict=True)
         if own.problem
     ]
-    named = (path for song in songs for path in (song.path, song.lyrics, song.cover) if path)
-    watched: list[str | Path] = list(dict.fromkeys([*map(str, found.files), *listings, *named]))
     skipped = found.skipped + unread + left_out
-    return Corpus(songs, labels, skipped, fields.notes, watched, no_labels=no_labels, unlearned=unlearned)
+    return Corpus(songs, labels, skipped, fields.notes, no_labels=no_labels, unlearned=unlearned)
 
 
 def _with_conventions(settings: Settings, found: Inventory) -> Settings:

@@ -1,7 +1,6 @@
 """Songs and their labels, whatever they were read from."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +79,6 @@ class Corpus:
     labels: Labels
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # choices made on the user's behalf, one sentence each
-    watched: list[str | Path] = field(default_factory=list)  # each file read or missed, each folder listed
     no_labels: str = ""  # why there are no tags to learn, if there are none
     # By category, the rows of songs that are unknown though they have a value, such as a class too rare to learn.
     unlearned: dict[str, list[int]] = field(default_factory=dict)

@@ -1,9 +1,8 @@
 """Songs that are one recording under two names, or in two formats."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft
-from scipy.spatial import KDTree
 
 from earmark._util.types import Floats
 from earmark.features.audio.recording import CONTOUR, STATISTICS, STEPS
@@ -22,7 +21,9 @@ def near_copies(recordings: Floats) -> NDArray[np.intp]:
     """
     rows = np.flatnonzero(~np.isnan(recordings[:, 0]))
     statistics = recordings[rows, STATISTICS]
-    distances, found = KDTree(statistics).query(statistics, k=NEIGHBOURS + 1, distance_upper_bound=MAX_DISTANCE)
+    distances, found = scipy.spatial.KDTree(statistics).query(
+        statistics, k=NEIGHBOURS + 1, distance_upper_bound=MAX_DISTANCE
+    )
     first, rank = np.nonzero(np.isfinite(distances) & (found != np.arange(len(rows))[:, None]))
     pairs = rows[np.unique(np.sort(np.column_stack([first, found[first, rank]]), axis=1), axis=0)]
     batches = np.array_split(pairs, len(pairs) // 5000 + 1)
@@ -38,7 +39,7 @@ def correlation(first: Floats, second: Floats) -> Floats:
     """Return the highest correlation of each pair of level contours over small lags, where they overlap."""
 
     def lagged_products(a: Floats, b: Floats) -> Floats:
-        products = fft.irfft(fft.rfft(a, 2 * STEPS) * fft.rfft(b, 2 * STEPS).conj())
+        products = scipy.fft.irfft(scipy.fft.rfft(a, 2 * STEPS) * scipy.fft.rfft(b, 2 * STEPS).conj())
         return products[:, np.arange(-MAX_LAG_STEPS, MAX_LAG_STEPS + 1)]
 
     first, second = first.astype(np.float64), second.astype(np.float64)

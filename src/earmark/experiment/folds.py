@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 Indices = NDArray[np.intp]
 
@@ -20,8 +19,8 @@ def same_value_pairs(values: Sequence[str]) -> Indices:
 def linked_groups(songs: int, *pairs: Indices) -> Indices:
     """Number the songs' groups so that the songs of any pair share one."""
     links = np.vstack(pairs)
-    graph = sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(songs, songs))
-    return connected_components(graph, directed=False)[1].astype(np.intp)
+    graph = scipy.sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(songs, songs))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.intp)
 
 
 def stratified_folds(truth: NDArray[np.int8], groups: Indices, count: int, seed: int) -> Indices:

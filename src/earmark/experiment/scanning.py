@@ -15,7 +15,7 @@ from earmark._util.digests import digest, file_stat
 from earmark._util.types import Floats, Indices
 from earmark._util.workers import Workers, time_limit
 from earmark.cache import Cache
-from earmark.corpus.numbers import read_feature_table, read_social_tags
+from earmark.corpus.numbers import read_social_tags, read_song_features
 from earmark.corpus.read import read_corpus
 from earmark.corpus.songs import Corpus
 from earmark.errors import Missing, UserError
@@ -63,10 +63,9 @@ def read_tables(settings: Settings, corpus: Corpus) -> dict[str, Table]:
     """Return each of the user's `tables` with a row for each song. Ids that name no song get a note in the corpus."""
     tables = {}
     for name, file in settings.tables.items():
-        ids, columns, values = read_feature_table(file)
-        rows = _match(file, ids, corpus)
-        tables[name] = Table(np.full((len(corpus.songs), len(columns)), np.nan, dtype=np.float32), columns)
-        tables[name].matrix[rows[rows >= 0]] = values if rows.min() >= 0 else values[rows >= 0]
+        columns, matrix, notes = read_song_features(file, corpus.songs)
+        tables[name] = Table(matrix, columns)
+        corpus.notes.extend(notes)
     return tables
 
 

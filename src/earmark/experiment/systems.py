@@ -76,6 +76,7 @@ def all_systems(settings: Settings) -> dict[str, System]:
     systems = (
         *PAPERS,
         *(System(name, (name,)) for name in names),
+        System("lyrics_embedding", ("lyrics_embedding",), "fusion"),
         System("musicnn", recipes.MUSICNN, "fusion"),
         System("best_handcrafted", recipes.HANDCRAFTED, "fusion"),
         System("best", (*recipes.BEST, *settings.tables, *(each.name for each in own if each.is_savable)), "fusion"),

@@ -19,12 +19,13 @@ from earmark.corpus.folder import find_audio
 from earmark.errors import Missing, UserError
 from earmark.experiment.extraction import Item, context_items, extract_rows
 from earmark.experiment.loose_songs import songs_of_files
+from earmark.experiment.predicting import COLUMNS, TagRow, tag_rows
 from earmark.experiment.restoring import drift, restore_feature
 from earmark.experiment.values import Row, StepValues
 from earmark.features.reading import Reader
 from earmark.features.registry import Feature
 from earmark.learning.base import Prediction
-from earmark.learning.model import COLUMNS, Model, TagRow, tag_rows
+from earmark.learning.model import Model
 from earmark.options import validate
 from earmark.settings import Settings
 

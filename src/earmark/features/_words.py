@@ -32,15 +32,19 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text.translate(_APOSTROPHES)).casefold()
 
 
+def sung_lines(lyrics: str) -> str:
+    """Return the folded text, less time stamps, LRC headers and section marks."""
+    lines = (line.strip() for line in _MARKS.sub(" ", "\n".join(fold(lyrics).splitlines())).split("\n"))
+    return "\n".join(line for line in lines if not _HEADING.fullmatch(line))
+
+
 def count_words(lyrics: str) -> dict[str, int]:
-    """Count the folded words, less time stamps, LRC headers and section marks.
+    """Count the words of `sung_lines`.
 
     Scripts that are written without spaces give overlapping pairs of characters, the usual stand-in for words.
     """
-    lines = (line.strip() for line in _MARKS.sub(" ", "\n".join(fold(lyrics).splitlines())).split("\n"))
-    sung = "\n".join(line for line in lines if not _HEADING.fullmatch(line))
     counts: Counter[str] = Counter()
-    for (run, word), count in Counter(_WORD.findall(sung)).items():
+    for (run, word), count in Counter(_WORD.findall(sung_lines(lyrics))).items():
         terms = [_plain(word)] if word else [run[start : start + 2] for start in range(max(1, len(run) - 1))]
         for term in terms:
             counts[term] += count

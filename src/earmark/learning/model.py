@@ -2,14 +2,13 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 import earmark
@@ -26,8 +25,6 @@ from earmark.learning.base import Blocks, Prediction
 
 FORMAT, VERSION = "earmark model", 2
 MAX_BYTES = 2 << 30  # unpacked
-COLUMNS = ("path", "category", "tag", "probability")
-TagRow = tuple[str, str, str, float]
 
 
 class _FeatureEntry(BaseModel):
@@ -174,27 +171,3 @@ def _entry(feature: Feature) -> _FeatureEntry:
         folders=[option for option, path in feature.saved_files.items() if path.is_dir()],
         reader=reader_versions(feature.source),
     )
-
-
-def tag_rows(
-    paths: Sequence[str],
-    labels: Labels,
-    prediction: Prediction,
-    *,
-    top: int | None = None,
-    asked: NDArray[np.bool_] | None = None,
-) -> Iterator[TagRow]:
-    """Yield rows of `COLUMNS`, the likeliest first within a category.
-
-    They are each category's `top` tags if that is given, and else those over their threshold, or its likeliest if
-    none is. `asked` is (songs, tags), and leaves out the tags for which it is false.
-    """
-    categories = labels.categories
-    for song, path in enumerate(paths):
-        scores, decisions = prediction.scores[song], prediction.decisions[song]
-        for category, columns in categories.items():
-            if len(wanted := columns if asked is None else columns[asked[song, columns]]):
-                ranked = wanted[np.argsort(-scores[wanted], kind="stable")]
-                chosen = ranked[:top] if top else ranked[decisions[ranked]]
-                for column in chosen if len(chosen) else ranked[:1]:
-                    yield path, category, labels.tags[column].name, round(float(scores[column]), 6)

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import shutil
+import signal
 import sys
 import threading
 import uuid
@@ -49,6 +50,7 @@ class Handlers:
             (self._folder.path / UNFINISHED).write_text("A run has begun and not finished. Files here may be older.\n")
             shutil.rmtree(self._progress, ignore_errors=True)
             self._sweep()
+        signal.signal(signal.SIGINT, self._interrupt)
         os.environ[RUN] = json.dumps([token, self._forced()])
 
         due = [Path(file) for job in self._workflow.dag.needrun_jobs() for file in job.output]
@@ -76,6 +78,11 @@ class Handlers:
             _say(f"error: {mistake.read_text(encoding='utf-8')}")
             sys.exit(2)
         _say(f"the run did not finish, so files in {self._folder.path} may be older. A rerun goes on from here.")
+
+    def _interrupt(self, *_: object) -> None:
+        """Jobs that are only just starting miss the signal, but will find their token gone."""
+        (self._folder.intermediate / "token").write_text("")
+        raise KeyboardInterrupt
 
     def _forced(self) -> list[str]:
         """Return the rules and files that the user has forced. Jobs that Snakemake forces by itself keep the cache."""

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import resource
+import signal
 import sys
 import time
 import traceback
@@ -73,9 +74,9 @@ class Job:
             file.write_text(json.dumps([stage, done, total]))
 
     def check_current(self) -> None:
-        """Stop a job that outlived a killed run before it replaces the files of a later run."""
+        """Stop a job that outlived its run before it replaces the files of a later run."""
         if self.token and self.token != (self.results.intermediate / "token").read_text():
-            raise SystemExit("earmark: a later run has replaced this job")
+            raise SystemExit("earmark: the run that started this job has ended")
 
 
 @contextmanager
@@ -83,6 +84,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     """Run a script's block as a job. Its log is a line of JSON: what it computed and said, and any error."""
     record: dict[str, Any] = {}
     with exit_on_user_error():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             with ExitStack() as cleanup:
                 job = Job(snakemake, cleanup)

@@ -23,7 +23,7 @@ EXAMPLE_SETTINGS = {"songs": EXAMPLE / "songs.csv", "tags": ["use", "kind"], "gr
 # The settings of each stage. Those that no later stage names are for reading the corpus.
 EXTRACTION = ("features", "feature_files", "decode_seconds")
 AUDIO = (*EXTRACTION, "excerpt", "musicnn_weights", "solos")
-CONTEXT = (*EXTRACTION, "lexicon", "online", "services")
+CONTEXT = (*EXTRACTION, "lexicon", "sentence_encoder", "online", "services")
 SYSTEMS = ("systems", "tables", "feature_files", "features")
 TRAINING = ("learners", "seed")
 _LATER = {*AUDIO, *CONTEXT, *SYSTEMS, *TRAINING, "folds", "stems"} - {"tables", "decode_seconds"}
@@ -50,11 +50,12 @@ class Setup:
         self._failures = {file.name: file.read_text() for file in self.folder.intermediate.glob("failures/[!.]*")}
 
     def uses(self, *keys: str, of: Iterable[str] | None = None) -> dict[str, Any]:
-        """Return some of the settings, for a rule's `params`; of the options in `features`, only those `of` some."""
-        used = self.settings.model_dump(mode="json", include={*keys, "cache", "results"})
+        """Return those of some settings that are set, for a rule's `params`; of `features`, only those `of` some."""
+        used = self.settings.model_dump(mode="json", include=set(keys), exclude_unset=True)
+        used |= {"cache": str(self.settings.cache), "results": self.settings.results}
         if of is not None:
             names = {other for name in of for other in (name, self._definition(name).step)}
-            used["features"] = {name: options for name, options in used["features"].items() if name in names}
+            used["features"] = {name: options for name, options in used.get("features", {}).items() if name in names}
         return used
 
     def features(self, *, audio: bool) -> list[str]:

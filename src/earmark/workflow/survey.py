@@ -61,6 +61,6 @@ class Survey:
         return digest(
             list(map(self.audio_digest, self.audio)),
             [(file, file_stat(file)) for file in side_files],
-            stat_digest(*self._found.files, settings.social_tags, *settings.tables.values()),
+            stat_digest(*self._found.files, settings.social_tags, *settings.tables.values(), *settings.scores.values()),
             self._found.skipped,
         )

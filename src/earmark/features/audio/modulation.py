@@ -5,7 +5,7 @@ coarse scales and fast rates, held chords at fine scales and slow rates, and a v
 """
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from earmark._util.types import Floats
 from earmark.audio import spectra
@@ -26,8 +26,8 @@ def extract(excerpt: Excerpt, options: object = None) -> Floats:
     require_seconds(excerpt, 1)
     filters = spectra.mel_filters(RATE, 2048, BANDS * len(REGISTERS), 30, 8000)
     levels = spectra.decibels(excerpt.power(2048, 512) @ filters)
-    ripples = fft.dct((levels - levels.mean(axis=0)).reshape(len(levels), -1, BANDS), norm="ortho")
-    length = fft.next_fast_len(max(len(levels), 512), real=True)
-    power = spectra.power(fft.rfft(ripples, length, axis=0)) / len(levels)
-    by_rate = np.tensordot(triangles(fft.rfftfreq(length, 512 / RATE), RATES_HZ), power, (0, 0))
+    ripples = scipy.fft.dct((levels - levels.mean(axis=0)).reshape(len(levels), -1, BANDS), norm="ortho")
+    length = scipy.fft.next_fast_len(max(len(levels), 512), real=True)
+    power = spectra.power(scipy.fft.rfft(ripples, length, axis=0)) / len(levels)
+    by_rate = np.tensordot(triangles(scipy.fft.rfftfreq(length, 512 / RATE), RATES_HZ), power, (0, 0))
     return joined(np.log(np.add.reduceat(by_rate, SCALES, axis=2).transpose(1, 0, 2) + 1e-3))

@@ -5,7 +5,7 @@ of that autocorrelation describes the pattern whatever its tempo (Holzapfel and 
 """
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from earmark._util.types import Floats
 from earmark.audio.excerpt import RATE, Excerpt
@@ -55,18 +55,22 @@ def extract(excerpt: Excerpt, options: object = None) -> Floats:
     peaks = (onsets[1:-1] > onsets[:-2]) & (onsets[1:-1] >= onsets[2:]) & (onsets[1:-1] > mean + 3)
 
     # The beat does not carry over a join, so each window is matched with itself alone.
-    length = fft.next_fast_len(len(onsets) + LAGS, real=True)
-    power = np.sum([abs(fft.rfft(window - window.mean(axis=0), length, axis=0)) ** 2 for window in windows], axis=0)
-    repeats = fft.irfft(power, length, axis=0)[:LAGS]
+    length = scipy.fft.next_fast_len(len(onsets) + LAGS, real=True)
+    power = np.sum(
+        [abs(scipy.fft.rfft(window - window.mean(axis=0), length, axis=0)) ** 2 for window in windows], axis=0
+    )
+    repeats = scipy.fft.irfft(power, length, axis=0)[:LAGS]
     repeats /= repeats[0] + TINY
     if len(windows) > 1:
         repeats *= (_pairs(len(onsets)) / sum(_pairs(len(window)) for window in windows))[:, None]
     beat = _beat_frames(repeats[:, -1])
-    pulses = power[:, -1] @ triangles(fft.rfftfreq(length, 1 / FRAME_RATE), PULSES_HZ) / (power[:, -1].mean() + TINY)
+    pulses = (
+        power[:, -1] @ triangles(scipy.fft.rfftfreq(length, 1 / FRAME_RATE), PULSES_HZ) / (power[:, -1].mean() + TINY)
+    )
 
     lags = np.geomspace(4, LAGS - 1, 1024)
     stretched = np.interp(lags, np.arange(LAGS), repeats[:, -1]) * np.sqrt(lags)
-    scales = averaged(abs(fft.rfft(stretched, norm="forward"))[1 : 4 * SCALES + 1], 4)
+    scales = averaged(abs(scipy.fft.rfft(stretched, norm="forward"))[1 : 4 * SCALES + 1], 4)
     return joined(
         np.log2(60 * FRAME_RATE / beat),
         [mean, spread, skewness(onsets), peaks.mean(axis=0) * FRAME_RATE, repeats[round(FRAME_RATE / 4) :].max(axis=0)],

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import soxr
-from scipy import fft
 
 from earmark._util.text import folded, name_key
 from earmark._util.types import Floats
@@ -146,10 +146,10 @@ def make_examples(pieces: Sequence[Piece], count: int, generator: np.random.Gene
 def _vary(samples: Floats, generator: np.random.Generator) -> Floats:
     """Return a segment as if from another recording: transposed, equalised, and at a random level around 1."""
     speed = 2 ** (generator.uniform(-TRANSPOSE_SEMITONES, TRANSPOSE_SEMITONES) / 12)
-    size = fft.next_fast_len(SEGMENT_SAMPLES, real=True)
-    spectrum = fft.rfft(soxr.resample(samples, RATE * speed, RATE), size)
+    size = scipy.fft.next_fast_len(SEGMENT_SAMPLES, real=True)
+    spectrum = scipy.fft.rfft(soxr.resample(samples, RATE * speed, RATE), size)
     gains_db = np.interp(np.fft.rfftfreq(size, 1 / RATE), OCTAVE_HZ, generator.normal(0, EQUALISE_DB, len(OCTAVE_HZ)))
-    varied = fft.irfft(spectrum * 10 ** (gains_db / 20), size)[:SEGMENT_SAMPLES]
+    varied = scipy.fft.irfft(spectrum * 10 ** (gains_db / 20), size)[:SEGMENT_SAMPLES]
     return (varied / (varied.std() + 1e-20) * 10 ** (generator.normal(0, BALANCE_DB) / 20)).astype(np.float32)
 
 

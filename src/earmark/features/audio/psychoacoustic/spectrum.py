@@ -6,9 +6,9 @@ An intensity is relative to 0 dB SPL, so that ten times its logarithm is a level
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
 
 from earmark._util.types import Floats
 from earmark.audio import spectra
@@ -48,7 +48,7 @@ def frames(signal: Floats, hop: int) -> Floats:
 def intensities(framed: Floats, *, full_scale_db: float) -> Floats:
     """Return the (frames, bins) intensities. They sum to `full_scale_db` for a signal whose RMS is 1."""
     gain = np.sqrt(2 * 10 ** (full_scale_db / 10) / (FRAME * (WINDOW @ WINDOW)))
-    return spectra.power(fft.rfft(framed * (gain * WINDOW).astype(np.float32), overwrite_x=True))
+    return spectra.power(scipy.fft.rfft(framed * (gain * WINDOW).astype(np.float32), overwrite_x=True))
 
 
 def components(spectrum: Floats) -> Floats:

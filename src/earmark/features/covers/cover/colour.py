@@ -4,8 +4,8 @@ from functools import cache
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft
 
 from earmark.features.covers.cover.picture import Pixels
 
@@ -53,7 +53,7 @@ def scalable_colour(rgb: Pixels) -> NDArray[np.floating]:
 def colour_layout(rgb: Pixels) -> NDArray[np.floating]:
     """Return the codes of the first 6, 3 and 3 cosine coefficients of Y, Cb and Cr in an 8 x 8 thumbnail."""
     thumbnail = cv2.resize(rgb, (8, 8), interpolation=cv2.INTER_AREA) @ _YCBCR.T + (16, 128, 128)
-    luma, blue, red = fft.dctn(thumbnail, axes=(0, 1), norm="ortho")[_ZIGZAG].T.round(6)
+    luma, blue, red = scipy.fft.dctn(thumbnail, axes=(0, 1), norm="ortho")[_ZIGZAG].T.round(6)
     codes = [np.interp(luma[:1] / 8, *_LUMA_DC_CODES), np.interp(luma[1:] / 2, *_AC_CODES)]
     for chroma in (blue, red):
         codes += [np.interp(chroma[:1] / 8, *_CHROMA_DC_CODES), np.interp(chroma[1:3], *_AC_CODES)]

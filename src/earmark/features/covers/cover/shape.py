@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft
 
 from earmark.features.covers.cover.picture import Pixels
 
@@ -73,9 +73,12 @@ def contour_shape(mask: Mask) -> NDArray[np.floating]:
     along = np.append(0, np.abs(np.diff(corners)).cumsum())
     points = np.interp(np.linspace(0, along[-1], _CONTOUR_POINTS, endpoint=False), along, corners)
 
-    frequencies = 2 * np.pi * fft.fftfreq(_CONTOUR_POINTS, 1 / _CONTOUR_POINTS)
-    smoothed = fft.fft(points) * np.exp(-np.minimum(np.outer(_VARIANCES, np.square(frequencies)) / 2, 100))
-    velocity, acceleration = fft.ifft(1j * frequencies * smoothed), fft.ifft(-np.square(frequencies) * smoothed)
+    frequencies = 2 * np.pi * scipy.fft.fftfreq(_CONTOUR_POINTS, 1 / _CONTOUR_POINTS)
+    smoothed = scipy.fft.fft(points) * np.exp(-np.minimum(np.outer(_VARIANCES, np.square(frequencies)) / 2, 100))
+    velocity, acceleration = (
+        scipy.fft.ifft(1j * frequencies * smoothed),
+        scipy.fft.ifft(-np.square(frequencies) * smoothed),
+    )
     turning = (velocity.conj() * acceleration).imag / np.maximum(np.square(np.abs(velocity)), 1e-12)
     # OpenCV's outlines turn one way, which makes this negative where they bulge. A circle has 2 pi; the margin keeps
     # the pixel steps of a straight side from counting as hollows.
@@ -83,7 +86,7 @@ def contour_shape(mask: Mask) -> NDArray[np.floating]:
 
     heights, offsets = np.zeros((2, CONTOUR_PEAKS))
     heights[: len(levels)], offsets[: len(levels)] = _HEIGHTS[levels], (positions - positions[:1]) % 1
-    convex = fft.ifft(smoothed[levels[0]]) if len(levels) else points
+    convex = scipy.fft.ifft(smoothed[levels[0]]) if len(levels) else points
     return np.concatenate([_proportions(points), _proportions(convex), [len(levels)], heights, offsets[1:]])
 
 

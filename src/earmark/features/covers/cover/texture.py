@@ -4,8 +4,8 @@ from functools import cache
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft
 
 from earmark.features.covers.cover.picture import Pixels
 
@@ -55,7 +55,7 @@ def homogeneous_texture(grey: Pixels) -> NDArray[np.floating]:
     # The standard takes its spectrum from projections, which see only the inscribed disc.
     offsets = np.arange(TEXTURE_SIDE) - (TEXTURE_SIDE - 1) / 2
     disc = np.hypot(offsets[:, None], offsets) < TEXTURE_SIDE / 2
-    power = np.square(np.abs(fft.rfft2((square - square.mean()) * disc, norm="ortho"))).ravel()
+    power = np.square(np.abs(scipy.fft.rfft2((square - square.mean()) * disc, norm="ortho"))).ravel()
     gains = _channel_gains()
     energies = gains @ power / len(power)
     deviations = np.sqrt(np.maximum(np.square(gains) @ np.square(power) / len(power) - np.square(energies), 0))
@@ -65,7 +65,7 @@ def homogeneous_texture(grey: Pixels) -> NDArray[np.floating]:
 @cache
 def _channel_gains() -> NDArray[np.floating]:
     """Return (30, frequencies) power gains: Gaussians in radius and angle, which cross at half their height."""
-    down, across = np.meshgrid(2 * fft.fftfreq(TEXTURE_SIDE), 2 * fft.rfftfreq(TEXTURE_SIDE), indexing="ij")
+    down, across = np.meshgrid(2 * scipy.fft.fftfreq(TEXTURE_SIDE), 2 * scipy.fft.rfftfreq(TEXTURE_SIDE), indexing="ij")
     radius, degrees = np.hypot(down, across).ravel(), np.degrees(np.arctan2(across, down)).ravel()
     octave = 2.0 ** np.arange(1 - OCTAVES, 1)[:, None, None]
     radial = (radius - 0.75 * octave) / (0.25 * octave)
