@@ -17,8 +17,8 @@ from earmark.errors import UserError, nearest
 from earmark.evaluation.metrics import Truth
 from earmark.learning import base
 from earmark.learning.base import Blocks, Prediction
-from earmark.learning.scaling import Scaler
 from earmark.learning.svm.platt import fit_sigmoid
+from earmark.learning.training_set import TrainingSet
 from earmark.options import BaseOptions
 
 VERSION = 1
@@ -48,17 +48,13 @@ class Learner:
 
     def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
         """Learn from songs, as `base.Learner` describes. Held-out outputs set the thresholds."""
-        labels, training = base.with_weak_negatives(labels), base.training_rows(len(groups), validation)
+        values, labels, groups, training, self.priors, self.scaler = TrainingSet.of(blocks, labels, groups, validation)
         self.names, self.vocabulary = list(blocks), labels.rows(np.arange(0))
-        self.priors = base.priors(labels.rows(training))
-        values = base.concatenate(blocks, self.names)
-        self.scaler = Scaler.fit(values[training])
-        usable = base.has_data(values) & (labels.truth != UNKNOWN).any(axis=1)
-        points, truth, training = self._prepare(values[usable]), labels.truth[usable], training[usable]
+        points, truth = self._prepare(values), labels.truth
 
         self.classifiers = self._fit_tags(points[training], truth[training])
         outputs, held_out = np.zeros(truth.shape, dtype=np.float32), np.full_like(truth, UNKNOWN)
-        for held in base.held_out_sets(groups[usable], training, INNER_FOLDS, self.seed):
+        for held in base.held_out_sets(groups, training, INNER_FOLDS, self.seed):
             rest = training & ~held
             inner = self.classifiers if np.array_equal(rest, training) else self._fit_tags(points[rest], truth[rest])
             for tag, classifier in inner.items():

@@ -18,7 +18,7 @@ from earmark.evaluation.metrics import Truth
 from earmark.learning import base
 from earmark.learning.base import Blocks, Prediction
 from earmark.learning.logistic import cross_entropy
-from earmark.learning.scaling import Scaler
+from earmark.learning.training_set import TrainingSet
 from earmark.options import BaseOptions
 
 VERSION = 1
@@ -50,20 +50,16 @@ class Learner:
 
     def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
         """Learn from songs, as `base.Learner` describes. Each category takes the `C` of least held-out loss."""
-        labels, training = base.with_weak_negatives(labels), base.training_rows(len(groups), validation)
+        values, labels, groups, training, self.priors, self.scaler = TrainingSet.of(blocks, labels, groups, validation)
         self.names, self.vocabulary = list(blocks), labels.rows(np.arange(0))
-        self.priors = base.priors(labels.rows(training))
-        values = base.concatenate(blocks, self.names)
-        self.scaler = Scaler.fit(values[training])
-        usable = base.has_data(values) & (labels.truth != UNKNOWN).any(axis=1)
-        points, labels, training = self.scaler.transform(values[usable]), labels.rows(usable), training[usable]
+        points = self.scaler.transform(values)
         axes = _principal_axes(points[training])
         points = np.column_stack([points @ axes, np.ones(len(points), dtype=np.float32)])
 
         candidates, truth = np.unique(self.options.C), labels.truth
         log_odds = np.zeros((len(candidates), *truth.shape), dtype=np.float32)
         held_out = np.full_like(truth, UNKNOWN)
-        for held in base.held_out_sets(groups[usable], training, INNER_FOLDS, self.seed):
+        for held in base.held_out_sets(groups, training, INNER_FOLDS, self.seed):
             rest = training & ~held
             path = _path(points[rest], truth[rest], candidates[:, None], SEARCH_TOLERANCE)
             for trial, weights in zip(log_odds, path, strict=True):
