@@ -1,7 +1,9 @@
 """Opening a user's file with FFmpeg."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import av
 from av.container import InputContainer
@@ -18,6 +20,14 @@ OPEN_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS, "m
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
-def open_media(path: str | Path) -> InputContainer:
+def open_media(file: str | Path | IO[bytes]) -> InputContainer:
+    """Open a path or an open file for reading."""
     # Without the prefix, FFmpeg takes what precedes a colon in the name for a protocol.
-    return av.open(f"file:{path}", "r", container_options=OPEN_OPTIONS, **LENIENT_TAGS)
+    opened = f"file:{file}" if isinstance(file, str | Path) else file
+    return av.open(opened, "r", container_options=OPEN_OPTIONS, **LENIENT_TAGS)
+
+
+def audio_packets(path: Path) -> Iterator[av.Packet]:
+    """Yield the packets of a file's audio streams, up to any damage."""
+    with suppress(av.FFmpegError), open_media(path) as container:
+        yield from (packet for packet in container.demux() if packet.size and packet.stream.type == "audio")

@@ -8,8 +8,8 @@ from earmark._util.text import decode_text
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import is_audio
 from earmark.corpus.songs import Song
-from earmark.errors import Missing
-from earmark.metadata.containers import open_audio, pictures, text_fields
+from earmark.errors import Failed, Missing
+from earmark.metadata.embedded import read_content
 
 MAX_LYRICS_BYTES = 2**20
 MAX_COVER_BYTES = 64 * 2**20
@@ -21,7 +21,7 @@ def read_lyrics(song: Song) -> str:
         raise Missing("no lyrics")
     if song.lyrics == song.path or is_audio(song.lyrics):
         with _reading(song.lyrics):
-            text = text_fields(open_audio(song.lyrics), song.lyrics).get("lyrics", [""])[0]
+            text = read_content(song.lyrics).fields.get("lyrics", [""])[0]
         _check_size("lyrics", len(text.encode("utf-8", "replace")), MAX_LYRICS_BYTES)
     else:
         text = decode_text(_read(song.lyrics, "lyrics", MAX_LYRICS_BYTES))
@@ -38,7 +38,7 @@ def read_cover(song: Song) -> bytes:
         raise Missing("no cover")
     if song.cover == song.path or is_audio(song.cover):
         with _reading(song.cover):
-            image = next(iter(pictures(open_audio(song.cover))), b"")
+            image = next(iter(read_content(song.cover).pictures), b"")
         _check_size("cover", len(image), MAX_COVER_BYTES)
     else:
         image = _read(song.cover, "cover", MAX_COVER_BYTES)
@@ -54,7 +54,7 @@ def _reading(path: str) -> Iterator[None]:
             raise Missing(f"no such file: {path_text(path)}")
         yield
     except OSError as error:
-        raise Missing(f"cannot read {path_text(path)}: {error.strerror}") from None
+        raise Failed(f"cannot read {path_text(path)}: {error.strerror}") from None
 
 
 def _read(path: str, what: str, limit: int) -> bytes:

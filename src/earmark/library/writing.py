@@ -1,28 +1,35 @@
-"""`earmark write`: predictions into the files' own tags."""
+"""Planning and making the changes that put predictions into the files' own tags."""
 
 import os
 import re
-import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 from urllib.parse import quote
 
 from earmark._util.text import folded, name_key, split_values, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import Listings
-from earmark.corpus.table import read_table
 from earmark.errors import Missing, UserError, nearest
-from earmark.metadata.retag import Edit, make_edits, plan_edits
-
-OWN_PREFIX = "EARMARK_"
+from earmark.library.journal import Entry, Journal, one_at_a_time
+from earmark.library.predictions import Prediction
+from earmark.library.provenance import Origin, change_since, find_origins
+from earmark.metadata.embedded import read_embedded
+from earmark.metadata.guesses import MARK_FIELD, OWN_PREFIX
+from earmark.metadata.retag import Edit, Receipt, Wanted, make_edits, plan_edits
 
 # These identify a song or hold something other than words, so a tag added to one would spoil it.
-_NOT_FOR_TAGS = re.compile(r"title|album|date|bpm|track(number)?|.*lyrics|coverart|metadatablockpicture")
+_NOT_FOR_TAGS = re.compile(
+    rf"title|album|date|bpm|track(number)?|.*lyrics|coverart|metadatablockpicture|{name_key(MARK_FIELD)}"
+)
 
 
 class Change(NamedTuple):
     path: Path
     edits: list[Edit]
+    notes: list[str]  # what else it does to the file
+    probabilities: Mapping[tuple[str, str], float] = MappingProxyType({})  # by field and value
 
 
 class Fault(NamedTuple):
@@ -32,15 +39,13 @@ class Fault(NamedTuple):
 
 class Plan(NamedTuple):
     changes: list[Change]
-    faults: list[Fault]
+    faults: list[Fault]  # files that cannot be written
+    stale: list[Fault]  # files that have changed since their prediction
     unchanged: int
     unused_categories: list[str]
 
 
-class _Prediction(NamedTuple):
-    path: str
-    category: str
-    tag: str
+Progress = Callable[[Change, Fault | None], object]
 
 
 def own_field(category: str) -> str:
@@ -48,98 +53,112 @@ def own_field(category: str) -> str:
     return OWN_PREFIX + quote(folded(category).replace(" ", "_"), safe="").replace("~", "%7E").upper()
 
 
-def plan_changes(predictions: str | Path, *, field: str | None = None) -> Plan:
-    """Return what writing a table of `path, category, tag` would change. No file is touched.
+def plan_changes(predictions: Iterable[Prediction], *, field: str | None = None) -> Plan:
+    """Return what writing predictions would change. No file is touched.
 
-    By default each category replaces its `own_field`. `field="genre"` adds to that field instead, from the category
-    of the same name or the only one; `field="genre=style,era"` names the categories.
+    By default each category replaces its `own_field`. `field="genre"` writes to that field instead, from the category
+    of the same name or the only one; `field="genre=style,era"` names the categories. There the user's values stay,
+    and earmark's earlier guesses go.
     """
-    rows = _read_predictions(Path(predictions))
+    rows = list(predictions)
     categories = list({name_key(row.category): row.category for row in rows}.values())
     targets = _target_fields(categories, field)
-    listings = Listings()
-    located = {text: _locate(text, listings) for text in dict.fromkeys(row.path for row in rows)}
-    wanted: dict[Path, dict[str, dict[str, str]]] = {}
+    listings, here = Listings(), str(Path.cwd())
+    located = {text: listings.locate(text, here)[0] for text in dict.fromkeys(row.path for row in rows)}
+    by_name: dict[str, list[Prediction]] = {}
     for row in rows:
-        if target := targets.get(name_key(row.category)):
-            wanted.setdefault(located[row.path], {}).setdefault(target, {}).setdefault(folded(row.tag), row.tag)
-    changes, faults = [], []
-    for path, fields in wanted.items():
+        by_name.setdefault(located[row.path], []).append(row)
+    origins = find_origins(by_name)
+    # Links are followed, so that two names of one file make one change, and the link stays a link.
+    names: dict[Path, list[str]] = {}
+    for name in by_name:
+        names.setdefault(Path(os.path.realpath(name)), []).append(name)
+
+    changes, faults, stale, unchanged = [], [], [], 0
+    for path, own_names in names.items():
+        fields: dict[str, list[Prediction]] = {}
+        for row in (row for name in own_names for row in by_name[name]):
+            if target := targets.get(name_key(row.category)):
+                fields.setdefault(target, []).append(row)
         try:
-            values = {name: list(tags.values()) for name, tags in fields.items()}
-            if edits := plan_edits(path, values, replace=field is None):
-                changes.append(Change(path, edits))
-        except Missing as reason:
-            faults.append(Fault(path_text(path), str(reason)))
+            if not (change := _plan_file(path, fields)):
+                unchanged += bool(fields)
+            elif reason := _staleness(path, fields, [origins[name] for name in own_names if name in origins]):
+                stale.append(Fault(path_text(path), reason))
+            else:
+                changes.append(change)
+        except Missing as error:
+            faults.append(Fault(path_text(path), str(error)))
     unused = [category for category in categories if name_key(category) not in targets]
-    return Plan(changes, faults, len(wanted) - len(changes) - len(faults), unused)
+    return Plan(changes, faults, stale, unchanged, unused)
 
 
-def apply(plan: Plan) -> list[Fault]:
-    """Make the planned changes, and return the files that could not take theirs. Those are left as they were."""
-    return [fault for change in plan.changes if (fault := _make(change))]
+def apply(plan: Plan, *, working_folder: Path = Path(), progress: Progress | None = None) -> list[Fault]:
+    """Make the planned changes as one write that can be undone, and return the files that could not take theirs.
+
+    Those are left as they were. `progress` is called after each file.
+    """
+    if not plan.changes:
+        return []
+    faults = []
+    with one_at_a_time(working_folder):
+        journal = Journal.new(working_folder)
+        for change in plan.changes:
+            if fault := _make(change, journal):
+                faults.append(fault)
+            if progress:
+                progress(change, fault)
+    return faults
 
 
-def run(predictions: str | Path, *, field: str | None = None, apply: bool = False) -> int:
-    """Print the changes, make them if `apply` is set, and return 1 if any file could not take them, or else 0."""
-    plan = plan_changes(predictions, field=field)
-    for fault in plan.faults:
-        _complain(fault)
-    done = 0
-    for change in plan.changes:
-        if apply and (failure := _make(change)):
-            _complain(failure)
-            continue
-        done += 1
-        print(_printable(path_text(change.path)))
-        for edit in change.edits:
-            print(_printable(f"  {edit.field}: {'; '.join(edit.old) or '(empty)'} -> {'; '.join(edit.new)}"))
-    failed = len(plan.faults) + len(plan.changes) - done
-    if plan.unused_categories:
-        print(_printable(f"Categories that do not go to this field: {', '.join(plan.unused_categories)}."))
-    counts = [f"{'Changed' if apply else 'Would change'} {done} {'file' if done == 1 else 'files'}"]
-    counts += [f"{plan.unchanged} already up to date"] if plan.unchanged else []
-    counts += [f"{failed} cannot be written"] if failed else []
-    print("; ".join(counts) + (". Add --apply to write." if done and not apply else "."))
-    return 1 if failed else 0
+def hard_link_notes(path: Path) -> list[str]:
+    """Warn that replacing a file parts it from its other names."""
+    others = path.stat().st_nlink - 1
+    links = "its other hard link, which keeps" if others == 1 else f"its {others} other hard links, which keep"
+    return [f"splits it from {links} the old tags"] if others > 0 else []
 
 
-def _make(change: Change) -> Fault | None:
+def _plan_file(path: Path, fields: dict[str, list[Prediction]]) -> Change | None:
+    wanted = {}
+    probabilities: dict[tuple[str, str], float] = {}
+    for field, rows in fields.items():
+        tags: dict[str, Prediction] = {}
+        for row in sorted(rows, key=lambda row: not row.confirmed):
+            for tag in split_values(tidy(row.tag.replace("\0", ";"))):
+                tags.setdefault(folded(tag), row._replace(tag=tag))
+        guesses, confirmed = ([row.tag for row in tags.values() if row.confirmed == kind] for kind in (False, True))
+        wanted[field] = Wanted(guesses, confirmed)
+        probabilities |= {(field, row.tag): row.probability for row in tags.values() if row.probability is not None}
+    if not any(map(any, wanted.values())):  # With nothing to add or to take away, any file is up to date.
+        embedded = read_embedded(path)
+        if not wanted or not (embedded.guesses or embedded.problem):
+            return None
+    edits, notes = plan_edits(path, wanted)
+    return Change(path, edits, notes + hard_link_notes(path), probabilities) if edits else None
+
+
+def _staleness(path: Path, fields: dict[str, list[Prediction]], origins: list[Origin]) -> str:
+    tags = [row for rows in fields.values() for row in rows if row.tag]
+    # What the user has confirmed holds whatever else they have tagged, and an old guess may always go.
+    has_guesses = not all(row.confirmed for row in tags)
+    return change_since(origins[0], path, labels=has_guesses) if origins and tags else ""
+
+
+def _make(change: Change, journal: Journal) -> Fault | None:
+    def record(receipt: Receipt) -> None:
+        try:
+            journal.add(Entry(change.path, receipt))
+        except OSError as error:
+            raise Missing(f"cannot write the undo journal: {error.strerror}") from None
+
+    count = len(journal.entries)
     try:
-        make_edits(change.path, change.edits)
+        make_edits(change.path, change.edits, record)
     except Missing as reason:
+        if len(journal.entries) > count:
+            journal.keep(journal.entries[:count])
         return Fault(path_text(change.path), str(reason))
     return None
-
-
-def _complain(fault: Fault) -> None:
-    print(_printable(f"{fault.path}: {fault.reason}"), file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """Keep a terminal from obeying control characters in a name or a tag, and escape what it cannot show."""
-    encoding = sys.stdout.encoding or "utf-8"
-    text = text.encode(encoding, "backslashreplace").decode(encoding)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
-
-
-def _locate(text: str, listings: Listings) -> Path:
-    """Follow links, so that two names of one file make one change, and the link stays a link."""
-    path, _ = listings.locate(text, str(Path.cwd()))
-    return Path(os.path.realpath(path))
-
-
-def _read_predictions(path: Path) -> list[_Prediction]:
-    table = read_table(path, key_columns=["path"])
-    columns = [table.column(name) for name in _Prediction._fields]
-    rows = []
-    for number, cells in table.rows:
-        file, category, tags = (cells[column] for column in columns)
-        if tags and file and not category:
-            raise table.error("the category is empty", number)
-        if file:  # A song known only by its id has predictions but no file.
-            rows += [_Prediction(file, tidy(category), tidy(tag)) for tag in split_values(tags)]
-    return rows
 
 
 def _target_fields(categories: list[str], field: str | None) -> dict[str, str]:

@@ -1,192 +1,111 @@
-"""Where each kind of audio file keeps its text fields, lyrics and pictures."""
+"""Which tags an audio file has. Its content decides that, not its name, which may be wrong."""
 
-import base64
-import io
 import re
-import struct
-from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import mutagen
-from mutagen.apev2 import APETextValue, APEv2
-from mutagen.asf import ASFTags
-from mutagen.flac import Picture
-from mutagen.id3 import ID3, TextFrame
-from mutagen.mp4 import AtomDataType, MP4FreeForm, MP4Tags
+from earmark.errors import Missing
+from earmark.metadata import foreign, id3
+from earmark.metadata.iff import read_iff
+from earmark.metadata.mp4 import read_mp4
+from earmark.metadata.ogg import read_ogg
+from earmark.metadata.source import Source, Splice
+from earmark.metadata.tag import Item, Tag
+from earmark.metadata.trailers import trailing_tags
+from earmark.metadata.vorbis import read_flac
 
-from earmark._util.text import decode_text, name_key
+NOT_WRITABLE = "damaged, or not mp3, FLAC, Ogg, Opus, m4a, AIFF or WAV"
+MAX_STRAY_BYTES = 2**16  # before an ID3v2 tag, or between two
 
-FRONT_COVER = 3
-ID3_FRAMES = {
-    "TIT2": "title",
-    "TPE1": "artist",
-    "TALB": "album",
-    "TPE2": "albumartist",
-    "TCON": "genre",
-    "TMOO": "mood",
-    "TIT1": "grouping",
-    "GRP1": "grouping",
-    "TCOM": "composer",
-    "TDRC": "date",
-    "TBPM": "bpm",
-    "TKEY": "initialkey",
-    "TLAN": "language",
-    "TPUB": "label",
-}
-MP4_ATOMS = {
-    "©nam": "title",
-    "©ART": "artist",
-    "©alb": "album",
-    "aART": "albumartist",
-    "©gen": "genre",
-    "©grp": "grouping",
-    "©cmt": "comment",
-    "©wrt": "composer",
-    "©day": "date",
-    "©lyr": "lyrics",
-    "tmpo": "bpm",
-}
-_ASF_NAMES = {
-    "author": "artist",
-    "albumtitle": "album",
-    "contentgroupdescription": "grouping",
-    "description": "comment",
-    "year": "date",
-}
-_RIFF_NAMES = {
-    b"INAM": "title",
-    b"IART": "artist",
-    b"IPRD": "album",
-    b"IGNR": "genre",
-    b"ICMT": "comment",
-    b"ICRD": "date",
-}
-_LYRICS = re.compile(r"((un)?synced ?)?lyrics([-:].*)?|uslt")
-_PICTURE_KEYS = ("metadata_block_picture", "coverart")
+_IFF = re.compile(rb"RIFF....WAVE|FORM....AIF[FC]", re.DOTALL)
+_MP4 = re.compile(rb"....(ftyp|moov|mdat|free|skip|wide)", re.DOTALL)
+_ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
+# Matroska, CAF, AVI, RF64, Wave64, FLV, RealMedia, AU and OpenMG
+_OTHER_CONTAINERS = (b"\x1aE\xdf\xa3", b"caff", b"RIFF", b"RF64", b"riff", b"FLV", b".RMF", b".snd", b"ea3")
+# MPEG audio and AAC, AC-3, TTA, Monkey's Audio, WavPack, Musepack, TAK and OptimFROG have no tags of their own.
+_BARE_STREAM = re.compile(rb"\xff[\xe0-\xff]|\x0b\x77|TTA1|MAC |wvpk|MPCK|MP\+|tBaK|OFR ")
+_STRAY_TAG = re.compile(id3.HEADER.pattern + rb"(?:[A-Z][A-Z0-9]{2}|\0\0\0)", re.DOTALL)
 
 
-def open_audio(path: str | Path) -> Any:
-    """Return mutagen's view of a file, or None. Its content counts for more than its name, which may be wrong."""
-    if not Path(path).is_file():  # Opening a named pipe would wait for ever.
+class Tags(NamedTuple):
+    """A file's tags. Of those that have a field, the first counts."""
+
+    main: Tag | None  # the one that is written to, if the format can be written
+    others: list[list[Item]]
+
+    @property
+    def all(self) -> list[list[Item]]:
+        return [self.main.items, *self.others] if self.main else self.others
+
+
+def read_tags(source: Source) -> Tags:
+    """Find a file's tags. Damage ends them early and raises nothing, while a read error raises `OSError`."""
+    head = source.at(0, 28)
+    if _IFF.match(head):
+        return Tags(*read_iff(source))
+    if head.startswith(b"OggS"):
+        comments = read_ogg(source)
+        return Tags(comments, [] if comments else foreign.read_with_ffmpeg(source))
+    if _MP4.match(head):
+        return Tags(*read_mp4(source))
+    if head.startswith(_ASF):
+        return Tags(None, [foreign.read_asf(source)])
+    if head.startswith(b"DSD "):
+        tag = id3.tag_at(source, int.from_bytes(head[20:], "little"))
+        return Tags(None, [tag.items] if tag else [])
+    if head.startswith(b"FRM8"):
+        return Tags(None, [foreign.read_dsdiff(source)])
+    if head.startswith(_OTHER_CONTAINERS):
+        return Tags(None, foreign.read_with_ffmpeg(source))
+    return _read_stream(source)
+
+
+def _read_stream(source: Source) -> Tags:
+    """Read a stream that may have ID3v2 tags before it and other tags after it, as mp3 and FLAC do."""
+    leading: list[tuple[int, id3.ID3]] = []
+    audio = 0
+    while (start := _next_tag(source, audio)) is not None and (tag := id3.tag_at(source, start)):
+        leading.append((start, tag))
+        audio = start + tag.size
+    around = [*(tag.items for _, tag in leading), *trailing_tags(source)]
+    head = source.at(audio, 4)
+    if head == b"fLaC":
+        comments, others = read_flac(source, audio)
+        return Tags(comments, [*others, *around])
+    if head.startswith((b"OggS", *_OTHER_CONTAINERS)) or not (any(around) or _BARE_STREAM.match(head)):
+        around += foreign.read_with_ffmpeg(source)
+    start, first = leading[0] if leading else (0, id3.ID3())
+
+    def place(rendered: bytes | None) -> list[Splice]:
+        if not _is_mp3(source, audio):
+            raise Missing(NOT_WRITABLE)
+        return [Splice(0, start + first.size, (rendered or b"") + source.at(0, start))]
+
+    first.place = place
+    if start:
+        first.side_effects = [
+            *first.side_effects,
+            "moves its ID3v2 tag before the stray bytes that hide it from players",
+        ]
+    return Tags(first, around[1:] if leading else around)
+
+
+def _next_tag(source: Source, offset: int) -> int | None:
+    head = source.at(offset, id3.HEADER_BYTES)
+    if id3.HEADER.match(head):
+        return offset
+    if head.startswith(b"fLaC") or (offset and _BARE_STREAM.match(head)):
         return None
-    with Path(path).open("rb") as file:
-        # An ID3 tag may precede MP3, FLAC or AAC, and then the name is the better guide.
-        names = [str(path), "unnamed"] if file.read(3) == b"ID3" else ["unnamed", str(path)]
-        for name in names:
-            file.seek(0)
-            with suppress(Exception):  # On damaged files mutagen raises more than its own errors.
-                if (audio := mutagen.File(fileobj=file, filename=name)) is not None:
-                    return audio
-    return None
+    match = _STRAY_TAG.search(source.at(offset, MAX_STRAY_BYTES))
+    return offset + match.start() if match else None
 
 
-def text_fields(audio: Any, path: str | Path) -> dict[str, list[str]]:
-    """Return each field's distinct values by its lower-case name. Lyrics of every kind are under `lyrics`."""
-    fields: dict[str, dict[str, None]] = {}
-    for name, text in _texts(getattr(audio, "tags", None)):
-        name = "lyrics" if _LYRICS.fullmatch(name.lower()) else name.lower()
-        for value in filter(None, map(str.strip, text.split("\0"))):
-            fields.setdefault(name, {})[value] = None
-    return _riff_info(path) | {name: list(values) for name, values in fields.items()}
+def _is_mp3(source: Source, audio: int) -> bool:
+    from mutagen.mp3 import HeaderNotFoundError, MPEGInfo
 
-
-def field_values(fields: dict[str, list[str]], name: str) -> list[str]:
-    """Return a field's values, however the file spaces its name."""
-    return [value for field, values in fields.items() if name_key(field) == name_key(name) for value in values]
-
-
-def _texts(tags: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(tags, ID3):
-        yield from _id3_texts(tags)
-    elif isinstance(tags, MP4Tags):
-        for key, values in tags.items():
-            if key in MP4_ATOMS:
-                yield from ((MP4_ATOMS[key], str(value)) for value in values)
-            elif key.startswith("----:"):
-                yield from ((key.split(":", 2)[2], _freeform_text(value)) for value in values)
-    elif isinstance(tags, ASFTags):
-        for key, value in tags:
-            if isinstance(value.value, str):
-                name = key.lower().removeprefix("wm/")
-                yield _ASF_NAMES.get(name, name), value.value
-    elif isinstance(tags, APEv2):
-        yield from ((key, str(value)) for key, value in tags.items() if isinstance(value, APETextValue))
-    elif tags is not None:
-        yield from ((key, value) for key, value in tags if key.lower() not in _PICTURE_KEYS)
-
-
-def _id3_texts(tags: Any) -> Iterator[tuple[str, str]]:
-    yield from (("lyrics", frame.text) for frame in tags.getall("USLT"))
-    for frame in tags.getall("SYLT"):
-        parts = [text for text, _ in frame.text]
-        # Timed by the syllable, the parts bring their own spaces and line ends. Timed by the line, they bring none.
-        yield "lyrics", ("" if any(part != part.strip() for part in parts) else "\n").join(parts)
-    for frame in tags.values():
-        if frame.FrameID == "COMM" and frame.desc in ("", "ID3v1 Comment"):
-            yield from (("comment", text) for text in frame.text)
-        elif frame.FrameID in ("TXXX", "COMM"):
-            yield from ((frame.desc, text) for text in frame.text)
-        elif isinstance(frame, TextFrame):
-            # mutagen has turned numeric genres into names while loading.
-            yield from ((ID3_FRAMES.get(frame.FrameID, frame.FrameID), str(text)) for text in frame)
-
-
-def _freeform_text(value: MP4FreeForm) -> str:
-    encodings = {AtomDataType.UTF8: "utf-8", AtomDataType.UTF16: "utf-16-be"}
-    return value.decode(encodings[value.dataformat], "replace") if value.dataformat in encodings else ""
-
-
-def _riff_info(path: str | Path) -> dict[str, list[str]]:
-    """Return the INFO list of a WAV file, which mutagen does not read."""
-    with Path(path).open("rb") as file:
-        if file.read(12)[:4] not in (b"RIFF", b"RF64"):
-            return {}
-        for kind, size in riff_chunks(file):
-            if kind == b"LIST" and file.read(4) == b"INFO":
-                info = io.BytesIO(file.read(min(size, 2**20)))
-                texts = {
-                    key: decode_text(info.read(length).split(b"\0")[0]).strip() for key, length in riff_chunks(info)
-                }
-                return {name: [texts[key]] for key, name in _RIFF_NAMES.items() if texts.get(key)}
-    return {}
-
-
-def riff_chunks(file: io.BufferedIOBase) -> Iterator[tuple[bytes, int]]:
-    """Yield each chunk's kind and size, with the file at the start of its data."""
-    for _ in range(256):  # Silence where chunks should be would read as millions of empty ones.
-        if len(head := file.read(8)) < 8:
-            return
-        kind, size = struct.unpack("<4sI", head)
-        end = file.tell() + size + size % 2
-        yield kind, size
-        file.seek(end)
-
-
-def pictures(audio: Any) -> list[bytes]:
-    """Return the embedded pictures, front covers first."""
-    found = [(picture.type, picture.data) for picture in getattr(audio, "pictures", [])]
-    with suppress(ValueError, struct.error, mutagen.MutagenError):  # A damaged picture costs none of the text.
-        for picture in _pictures(getattr(audio, "tags", None)):
-            found.append(picture)
-    return [bytes(data) for _, data in sorted(found, key=lambda picture: picture[0] != FRONT_COVER) if data]
-
-
-def _pictures(tags: Any) -> Iterator[tuple[int, bytes]]:
-    if isinstance(tags, ID3):
-        yield from ((frame.type, frame.data) for frame in tags.getall("APIC") if frame.mime != "-->")
-    elif isinstance(tags, MP4Tags):
-        yield from ((FRONT_COVER, cover) for cover in tags.get("covr", []))
-    elif isinstance(tags, ASFTags):
-        for value in tags.get("WM/Picture", []):
-            kind, size = struct.unpack_from("<BI", value.value)
-            yield kind, value.value[len(value.value) - size :]  # The image follows its type and description.
-    elif isinstance(tags, APEv2):
-        if (cover := tags.get("Cover Art (Front)")) is not None:
-            yield FRONT_COVER, bytes(cover).partition(b"\0")[2]
-    elif tags is not None:
-        for text in tags.get("metadata_block_picture", []):
-            picture = Picture(base64.b64decode(text))
-            yield picture.type, picture.data
-        yield from ((0, base64.b64decode(text)) for text in tags.get("coverart", []))
+    if source.at(audio, 1) == b"\xff":
+        with source.lent() as file, suppress(HeaderNotFoundError):
+            if not MPEGInfo(file, audio).sketchy:
+                return True
+    # Frames that do not start at once could be inside another format. FFmpeg knows, but takes ten times as long.
+    return foreign.ffmpeg_format(source) == "mp3"

@@ -1,250 +1,181 @@
-"""Changing text fields of an audio file, and nothing else in it."""
+"""Changing text fields of an audio file, and nothing else in it, and changing them back."""
 
-import fcntl
 import hashlib
-import os
-import shutil
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-from mutagen.aiff import AIFF
-from mutagen.flac import FLAC
-from mutagen.id3 import COMM, ID3, TXXX, Encoding, Frames
-from mutagen.mp3 import MP3
-from mutagen.mp4 import MP4, MP4FreeForm
-from mutagen.oggflac import OggFLAC
-from mutagen.oggopus import OggOpus
-from mutagen.oggvorbis import OggVorbis
-from mutagen.wave import WAVE
-
-from earmark._util.files import PARTIAL_SUFFIX
-from earmark._util.text import folded, name_key, split_values
+from earmark._util.text import folded
 from earmark.errors import Missing
-from earmark.metadata.containers import (
-    ID3_FRAMES,
-    MP4_ATOMS,
-    field_values,
-    open_audio,
-    pictures,
-    riff_chunks,
-    text_fields,
-)
+from earmark.metadata.containers import read_tags
+from earmark.metadata.editor import Editor
+from earmark.metadata.guesses import is_own_field
+from earmark.metadata.id3 import ID3
+from earmark.metadata.replacing import check_writable, replacing
+from earmark.metadata.source import Source, Splice
 
-_ID3_FORMATS = (MP3, AIFF, WAVE)
-_FORMATS = (*_ID3_FORMATS, MP4, FLAC, OggFLAC, OggOpus, OggVorbis)
-_ID3V1_BYTES = 128
+
+class Wanted(NamedTuple):
+    """What a field is to hold besides the user's values. earmark's earlier guesses go."""
+
+    guesses: list[str]
+    confirmed: list[str]  # these become the user's own
 
 
 class Edit(NamedTuple):
-    """A field's values before and after. Unless it `replaces` them, `new` starts with all of `old`."""
+    """A field's values before and after, and which of them are earmark's guesses."""
 
     field: str
     old: list[str]
     new: list[str]
-    replaces: bool
+    old_guesses: list[str]
+    new_guesses: list[str]
+
+    def reversed(self) -> "Edit":
+        return Edit(self.field, self.new, self.old, self.new_guesses, self.old_guesses)
 
 
-def plan_edits(path: Path, wanted: dict[str, list[str]], *, replace: bool) -> list[Edit]:
-    """Return the edits that give each field its wanted values, or raise `Missing` if the file cannot take them."""
-    with _reasons():
-        fields = text_fields(_open(path), path)
+class Receipt(NamedTuple):
+    """All that it takes to reverse a write to one file."""
+
+    format: str
+    tag: Literal["absent", "empty", "present"]  # before the write
+    edits: list[Edit]
+    stored: list[list[tuple[int, bytes]]]  # for each edit, the field's old items with their positions
+
+
+def plan_edits(path: Path, wanted: Mapping[str, Wanted]) -> tuple[list[Edit], list[str]]:
+    """Return the edits that a file needs, and what else they would do to it. Raise `Missing` if it cannot take them.
+
+    The whole write is made in memory, so only the disk can still make it fail.
+    """
+    with _opened(path) as (_, editor):
+        notes = list(editor.tag.side_effects)
+        if editor.items and not editor.tag.items:
+            names = dict.fromkeys(item.name or "picture" for item in editor.items)
+            notes.append(f"copies {', '.join(names)} into its new tag ({editor.tag.format}), which would hide them")
         edits = []
         for field, values in wanted.items():
-            old = _values(fields, field)
-            new = values if replace else old + [value for value in values if folded(value) not in map(folded, old)]
-            if sorted(new) != sorted(old):
-                edits.append(Edit(field, old, new, replace))
-        if edits and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
-            raise Missing("the file is read-only")
-        if edits and not os.access(path.resolve().parent, os.W_OK):
-            raise Missing("its folder is read-only, and a safe write needs a copy there")
-        return edits
+            if edit := _edit(editor, field, values):
+                _make(editor, edit)
+                edits.append(edit._replace(new=editor.values(field)))
+        if edits:
+            editor.finish()
+            editor.splices()
+            check_writable(path)
+        return edits, notes
 
 
-def make_edits(path: Path, edits: list[Edit]) -> None:
-    """Edit a copy, check it, and put it in the file's place. If that fails, raise `Missing` and leave the file be."""
-    with _reasons(), _replacing(path.resolve()) as copy:
-        audio = _open(path)
-        fields = text_fields(audio, path)
-        if any(_values(fields, edit.field) != edit.old for edit in edits):
+def make_edits(path: Path, edits: list[Edit], record: Callable[[Receipt], object]) -> None:
+    """Write a copy, check it, `record` it, and put it in the file's place. On `Missing`, the file is as it was."""
+    with _reasons(), replacing(path) as copy, _opened(path) as (source, editor):
+        if not all(_has(editor, edit.field, edit.old, edit.old_guesses) for edit in edits):
             raise Missing("another program has changed its tags; write again")
-        (_save_id3 if isinstance(audio, _ID3_FORMATS) else _save_others)(audio, copy, edits)
-
-        written = type(audio)(copy)
-        now = text_fields(written, copy)
+        stored = []
         for edit in edits:
-            if sorted(_values(now, edit.field)) != sorted(edit.new):
-                raise Missing(f"{edit.field} would read back as {'; '.join(_values(now, edit.field))!r}")
-        others = fields.keys() - {name for name in fields for edit in edits if name_key(name) == name_key(edit.field)}
-        if any(now.get(name) != fields[name] for name in others) or sorted(pictures(written)) != sorted(
-            pictures(audio)
-        ):
-            raise Missing("writing would change its other tags")
-        if _audio_digest(copy) != _audio_digest(path):
-            raise Missing("writing would change its audio; the file may be damaged")
+            stored.append(editor.stored(edit.field))
+            _make(editor, edit)
+        editor.finish()
+        _write(source, editor, editor.splices(), copy)
+        tag = editor.tag
+        record(Receipt(tag.format, "present" if tag.items else "empty" if tag.exists else "absent", edits, stored))
 
 
-def _open(path: Path) -> Any:
-    if not path.is_file():
-        raise Missing("no such file")
-    audio = open_audio(path)
-    if not isinstance(audio, _FORMATS):
-        raise Missing("damaged, or not mp3, FLAC, Ogg, Opus, m4a, AIFF or WAV")
-    return audio
+def plan_reversal(path: Path, receipt: Receipt) -> tuple[list[Edit], list[str]]:
+    """Return the edits that take a write back, and the fields that have changed since, which are left alone."""
+    with _opened(path) as (_, editor):
+        edits = [edit.reversed() for edit in receipt.edits if _has(editor, edit.field, edit.new, edit.new_guesses)]
+        if edits:
+            check_writable(path)
+        return edits, [
+            edit.field
+            for edit in receipt.edits
+            if edit.reversed() not in edits and not _has(editor, edit.field, edit.old, edit.old_guesses)
+        ]
 
 
-def _values(fields: dict[str, list[str]], field: str) -> list[str]:
-    return list(dict.fromkeys(value for text in field_values(fields, field) for value in split_values(text)))
+def reverse_edits(path: Path, receipt: Receipt) -> None:
+    """Give the fields that are still as a write left them their old bytes back, as safely as `make_edits` writes."""
+    with _reasons(), replacing(path) as copy, _opened(path) as (source, editor):
+        steps = zip(receipt.edits, receipt.stored, strict=True)
+        due = [(edit, stored) for edit, stored in steps if _has(editor, edit.field, edit.new, edit.new_guesses)]
+        for edit, stored in reversed(due):
+            if editor.tag.format == receipt.format:
+                editor.restore(edit.field, stored)
+                editor.mark(edit.field, edit.old_guesses)
+            else:  # Another program has since converted the tag.
+                editor.set(edit.field, edit.old, edit.old_guesses)
+        editor.finish()
+        is_bare = receipt.tag != "present" and editor.items == editor.carried()
+        if is_bare:
+            editor.items = []
+        _write(source, editor, editor.splices(remove_tag=is_bare and receipt.tag == "absent"), copy)
+
+
+def _edit(editor: Editor, field: str, wanted: Wanted) -> Edit | None:
+    old, old_guesses = editor.values(field), editor.guesses(field)
+    own = [value for value in old if value not in old_guesses]
+    own += _lacking(wanted.confirmed, own)
+    guesses = _lacking(wanted.guesses, own)
+    new, new_guesses = own + guesses, own + guesses if is_own_field(field) else guesses
+    return None if _has(editor, field, new, new_guesses) else Edit(field, old, new, old_guesses, new_guesses)
+
+
+def _lacking(values: list[str], present: list[str]) -> list[str]:
+    keys = set(map(folded, present))
+    return [value for value in values if folded(value) not in keys]
+
+
+def _has(editor: Editor, field: str, values: list[str], guesses: list[str]) -> bool:
+    return sorted(editor.values(field)) == sorted(values) and sorted(editor.guesses(field)) == sorted(guesses)
+
+
+def _make(editor: Editor, edit: Edit) -> None:
+    editor.set(edit.field, edit.new, edit.new_guesses)
+    if not _has(editor, edit.field, edit.new, edit.new_guesses):
+        raise Missing(f"{edit.field} would read back as {'; '.join(editor.values(edit.field))!r}")
+
+
+def _write(source: Source, editor: Editor, splices: list[Splice], copy: Path) -> None:
+    """Write the copy, and check its bytes: those outside the tag, and those of each item as they are found again."""
+    with copy.open("r+b") as file:
+        file.writelines(source.spliced(splices))
+    with copy.open("rb") as file:
+        if any(file.read(len(block)) != block for block in source.spliced(splices)) or file.read(1):
+            raise Missing("its copy does not read back as it was written")
+        written = read_tags(Source(file)).main
+    # Without a tag of its own, an mp3 file may have a second one in that place.
+    if written is None or (editor.items and [item.raw for item in written.items] != editor.raws):
+        raise Missing("writing would change its other tags")
+    # Around other tags lie page numbers and offsets, which had to change too. FFmpeg is the judge of those.
+    if not isinstance(written, ID3) and _audio_digest(copy) != _audio_digest(Path(source.file.name)):
+        raise Missing("writing would change its audio; the file may be damaged")
+
+
+def _audio_digest(path: Path) -> bytes:
+    """Return a digest of the audio packets, up to any damage."""
+    from earmark._util.media import audio_packets  # A preview does without FFmpeg.
+
+    digest = hashlib.sha256()
+    for packet in audio_packets(path):
+        digest.update(packet)
+    return digest.digest()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Source, Editor]]:
+    with _reasons():
+        if not path.is_file():
+            raise Missing("no such file")
+        with path.open("rb") as file:
+            source = Source(file)
+            yield source, Editor(source)
 
 
 @contextmanager
 def _reasons() -> Iterator[None]:
     try:
         yield
-    except Missing:
-        raise
-    except Exception as error:  # On damaged files mutagen raises more than its own errors.
-        raise Missing(getattr(error, "strerror", None) or str(error) or type(error).__name__) from None
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """Yield a copy of a file, which replaces it when the block ends without an error.
-
-    Unlike in `files.atomic`, the copy's name follows from the file's, so that the next write clears what a killed
-    one left in the library. The lock keeps two writes from sharing that copy.
-    """
-    copy = path.with_name(f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:32]}{PARTIAL_SUFFIX}")
-    with path.open("r+b") as original:
-        try:
-            fcntl.flock(original, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Missing("another program is writing to it") from None
-        before = os.fstat(original.fileno())
-        _check_unchanged(path, before)
-        try:
-            copy.unlink(missing_ok=True)
-            copy.touch(mode=stat.S_IRUSR | stat.S_IWUSR, exist_ok=False)
-            shutil.copyfile(path, copy)
-            yield copy
-            for owner in ((-1, before.st_gid), (before.st_uid, -1)):
-                with suppress(OSError):  # Only root may give a file away.
-                    os.chown(copy, *owner)
-            with suppress(PermissionError):  # FAT drives have no permissions to set.
-                shutil.copystat(path, copy)
-                os.utime(copy)  # Players and backups go by this time.
-            with copy.open("rb") as written:
-                os.fsync(written.fileno())
-            _check_unchanged(path, before)
-            copy.replace(path)
-        except BaseException:
-            copy.unlink(missing_ok=True)
-            raise
-
-
-def _check_unchanged(path: Path, before: os.stat_result) -> None:
-    now = path.stat()
-    if (now.st_ino, now.st_size, now.st_mtime_ns) != (before.st_ino, before.st_size, before.st_mtime_ns):
-        raise Missing("another program has changed it; write again")
-
-
-def _audio_digest(path: Path) -> bytes:
-    from earmark._util.media import open_media  # only `--apply` needs FFmpeg
-
-    digest = hashlib.sha256()
-    with open_media(path) as container:
-        for packet in container.demux(container.streams.audio[0]):
-            digest.update(bytes(packet))
-    return digest.digest()
-
-
-def _to_store(edit: Edit, stored: list[Any]) -> list[Any]:
-    """Keep what a field stores as it is spelled there. A new field takes the values that were found elsewhere."""
-    return edit.new if edit.replaces or not stored else [*stored, *edit.new[len(edit.old) :]]
-
-
-def _named(names: list[str], field: str, default: str) -> str:
-    return next((name for name in names if name_key(name) == name_key(field)), default)
-
-
-def _save_others(original: Any, copy: Path, edits: list[Edit]) -> None:
-    audio = type(original)(copy)
-    if audio.tags is None:
-        audio.add_tags()
-    atoms = {name: atom for atom, name in MP4_ATOMS.items()}
-    for edit in edits:
-        if not isinstance(original, MP4):
-            key = _named([key for key, _ in audio.tags], edit.field, edit.field.upper())
-            audio.tags[key] = _to_store(edit, audio.tags.get(key, []))
-        elif key := atoms.get(name_key(edit.field), ""):
-            audio.tags[key] = _to_store(edit, audio.tags.get(key, []))
-        else:
-            prefix = "----:com.apple.iTunes:"
-            key = _named(list(audio.tags), prefix + edit.field, prefix + edit.field.upper())
-            values = _to_store(edit, audio.tags.get(key, []))
-            audio.tags[key] = [MP4FreeForm(value.encode()) if isinstance(value, str) else value for value in values]
-    audio.save()
-
-
-def _save_id3(audio: Any, copy: Path, edits: list[Edit]) -> None:
-    # Untranslated, the frames of v2.3 stay as they are. A file with only ID3v1 gets those values in its new ID3v2
-    # tag too, as players that find one no longer look at the other.
-    only_v1 = audio.tags is not None and audio.tags.version < (2,)
-    version = 4 if audio.tags is not None and audio.tags.version >= (2, 4) else 3
-    if isinstance(audio, WAVE):
-        _mend_riff_size(copy)
-    audio = type(audio)(copy, translate=False, load_v1=only_v1, v2_version=version)
-    if audio.tags is None:
-        audio.add_tags()
-    if audio.tags.version[:2] == (2, 2) and audio.tags.unknown_frames:
-        raise Missing("its ID3v2.2 tag has frames that no later version can hold")
-    if audio.tags.version[:2] == (2, 2):
-        audio.tags.update_to_v23()
-    for edit in edits:
-        frame = _id3_frame(audio.tags, edit.field, version)
-        frame.text = _to_store(edit, [text for text in frame.text if str(text)])
-        frame.encoding = Encoding.UTF8 if version == 4 else Encoding.UTF16
-        audio.tags[frame.HashKey] = frame
-    with copy.open("r+b") as file:
-        if isinstance(audio, MP3):
-            # mutagen would write ID3v1 anew from the ID3v2 frames, so it is taken off and put back as it was.
-            start = file.seek(max(0, copy.stat().st_size - _ID3V1_BYTES))
-            v1 = tail if (tail := file.read()).startswith(b"TAG") else b""
-            file.truncate(start if v1 else None)
-        file.seek(0)
-        # By default v2.3 values would be joined with `/`, which `Pop/Rock` makes ambiguous.
-        audio.tags.save(file, v2_version=version, v23_sep=None)
-        if isinstance(audio, MP3):
-            file.seek(0, os.SEEK_END)
-            file.write(v1)
-
-
-def _mend_riff_size(path: Path) -> None:
-    """Some programs state too large a size, and a tag added at that place could not be found again."""
-    size = path.stat().st_size
-    with path.open("r+b") as file:
-        if 8 + int.from_bytes(file.read(12)[4:8], "little") <= size:
-            return
-        end = max(file.tell() + length + length % 2 for _, length in riff_chunks(file))
-        if not -1 <= size - end < 8:
-            raise Missing("the file is cut off, or its header was never finished")
-        file.truncate(end)  # Adds a missing pad byte, or drops the stub of a chunk header.
-        file.seek(4)
-        file.write((end - 8).to_bytes(4, "little"))
-
-
-def _id3_frame(tags: ID3, field: str, version: int) -> Any:
-    """Return the frame in which the file has this field already, or else an empty one."""
-    if name_key(field) == "comment":
-        return next((frame for frame in tags.getall("COMM") if not frame.desc), COMM(lang="eng"))
-    standard = [frame_id for frame_id, name in ID3_FRAMES.items() if name == name_key(field)]
-    present = [tags[frame_id] for frame_id in standard if frame_id in tags]
-    present += [frame for frame in tags.getall("TXXX") if name_key(frame.desc) == name_key(field)]
-    if present:
-        return present[0]
-    if standard and not (standard == ["TMOO"] and version == 3):  # TMOO is new in v2.4.
-        return Frames[standard[0]]()
-    return TXXX(desc=field.upper())
+    except OSError as error:
+        raise Missing(error.strerror or str(error)) from None

@@ -1,0 +1,32 @@
+"""show how the last write would be taken back"""
+
+import argparse
+
+from earmark.cli.changes import complain, files, say, show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--apply", action="store_true", help="take it back; run again for the write before")
+
+
+def main(options: argparse.Namespace) -> int:
+    from earmark.library.undo import apply_undo, plan_undo
+
+    if (plan := plan_undo()) is None:
+        say("Nothing to undo: no write from this folder is left to take back.")
+        return 0
+    for fault in [*plan.faults, *plan.left_alone]:
+        complain(fault)
+    failures = []
+    if options.apply:
+        failures = apply_undo(plan, progress=show)
+    else:
+        for change in plan.changes:
+            show(change)
+    done, failed = len(plan.changes) - len(failures), len(plan.faults) + len(failures)
+    time = plan.journal.time[:19].replace("T", " ")
+    counts = [f"{'Restored' if options.apply else 'Would restore'} {files(done)} from the write of {time}"]
+    counts += [f"{len({fault.path for fault in plan.left_alone})} changed since"] if plan.left_alone else []
+    counts += [f"{failed} cannot be restored now"] if failed else []
+    say(f"{'; '.join(counts)}.{'' if options.apply else ' Add --apply to undo it.'}")
+    return 1 if failed else 0

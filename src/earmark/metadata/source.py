@@ -1,0 +1,69 @@
+"""An open audio file, read by offset."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple
+
+BLOCK_BYTES = 2**20
+
+
+class Splice(NamedTuple):
+    """Bytes that take the place of a file's bytes from `start` to `end`."""
+
+    start: int
+    end: int
+    content: bytes
+
+    @property
+    def growth(self) -> int:
+        return len(self.content) - (self.end - self.start)
+
+
+class Source:
+    """A file whose stated offsets and sizes may be anything: what lies outside it reads as nothing."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.size = file.seek(0, io.SEEK_END)
+
+    def at(self, offset: int, size: int) -> bytes:
+        """Return up to `size` bytes."""
+        if not 0 <= offset < self.size or size <= 0:
+            return b""
+        self.file.seek(offset)
+        return self.file.read(min(size, self.size - offset))
+
+    def spliced(self, splices: list[Splice]) -> Iterator[bytes]:
+        """Yield the file's content, in blocks, as it is with the splices made."""
+        offset = 0
+        for start, end, content in [*sorted(splices), Splice(self.size, self.size, b"")]:
+            for block in range(offset, start, BLOCK_BYTES):
+                yield self.at(block, min(BLOCK_BYTES, start - block))
+            yield content
+            offset = end
+
+    @contextmanager
+    def lent(self) -> Iterator[IO[bytes]]:
+        """Lend the file to a library. A read error is raised at the end, whatever the library made of it."""
+        self.file.seek(0)
+        watched = _Watched(self.file)
+        try:
+            yield watched  # type: ignore[misc]
+        finally:
+            if watched.error:
+                raise watched.error
+
+
+class _Watched:
+    def __init__(self, file: IO[bytes]) -> None:
+        self.name, self.seek, self.tell = file.name, file.seek, file.tell
+        self.error: OSError | None = None
+        self._file = file
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read(size)
+        except OSError as error:
+            self.error = error
+            return b""
