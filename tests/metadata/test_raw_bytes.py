@@ -197,6 +197,13 @@ def test_comments_that_outgrow_their_pages_renumber_the_first_link_alone(suffix)
     assert path.read_bytes() == link + link
 
 
+def test_an_ogg_page_with_a_wrong_checksum_is_named_in_the_preview(capsys):
+    path = with_comments(".opus", [b"title=Song"])
+    path.write_bytes(path.read_bytes().replace(b"title=Song", b"title=Sung"))
+    assert earmark("write", predict((path, "genre", "Jazz"))) == 1
+    assert "first pages are damaged" in capsys.readouterr().err
+
+
 def test_flac_without_a_comment_block_gets_one():
     content = with_comments(".flac", []).read_bytes()
     (path := Path("song.flac")).write_bytes(content[:4] + b"\x80" + content[5:42] + content[56:])

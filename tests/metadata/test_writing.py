@@ -265,8 +265,10 @@ def test_every_reference_file_takes_a_genre(shared):
         assert taglib_tags(path)["GENRE"][-1].endswith("New")
         assert samples(path) == samples(source)
         assert undo() == 0
-        start = 8 if source.suffix == ".wav" else 0  # Some of their headers state a wrong size.
-        assert path.read_bytes()[start:] == source.read_bytes()[start:], source
+        if source.suffix == ".wav":  # Some state a wrong size, or lack their last pad byte.
+            assert path.read_bytes()[8:] in (source.read_bytes()[8:], source.read_bytes()[8:] + b"\0"), source
+        else:
+            assert path.read_bytes() == source.read_bytes(), source
 
 
 def test_the_song_itself_is_never_locked(monkeypatch):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from earmark._util.text import NO_NUMBER, split_values, tidy
+from earmark._util.text import split_values, tidy
 from earmark.corpus.table import read_table
 from earmark.errors import UserError
 
@@ -48,7 +48,7 @@ def _read(path: Path, min_probability: float | None) -> list[Prediction]:
         text = "" if probabilities is None else cells[probabilities]
         probability = _probability(text)
         if min_probability is not None:
-            if probability is None and text.lower() not in NO_NUMBER:
+            if probability is None and text:
                 raise table.error(f"the probability {text!r} is not a number from 0 to 1", number)
             if probability is not None and probability < min_probability:
                 tags = ""

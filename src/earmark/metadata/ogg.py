@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mutagen.ogg import OggPage
 
+from earmark.errors import Missing
 from earmark.metadata.source import Source, Splice
 from earmark.metadata.tag import Tag
 from earmark.metadata.vorbis import VorbisComments, block_size
@@ -62,6 +63,8 @@ def _comments(source: Source, first: _Page, prefix_bytes: int) -> Tag | None:
 
     def place(rendered: bytes | None) -> list[Splice]:
         assert rendered is not None  # An Ogg stream always has comments.
+        if any(_page_bytes(p, _segments(source, p)) != source.at(p.start, p.end - p.start) for p in pages):
+            raise Missing("its first pages are damaged")  # New checksums would hide that.
         is_flac = prefix_bytes == _PREFIX_BYTES[b"\x7fFLAC"]
         new = (packet[:1] + block_size(rendered) if is_flac else packet[:prefix_bytes]) + rendered
         cut = [new[start : start + _FULL] for start in range(0, len(new) + 1, _FULL)]

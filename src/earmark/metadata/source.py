@@ -1,5 +1,6 @@
 """An open audio file, read by offset."""
 
+import errno
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,9 +58,17 @@ class Source:
 
 class _Watched:
     def __init__(self, file: IO[bytes]) -> None:
-        self.name, self.seek, self.tell = file.name, file.seek, file.tell
+        self.name, self.tell = file.name, file.tell
         self.error: OSError | None = None
         self._file = file
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # That is no read error: a short or damaged file has led outside itself.
+                self.error = error
+            return -1
 
     def read(self, size: int = -1) -> bytes:
         try:
