@@ -7,7 +7,7 @@ import pytest
 from mediafile import MediaFile
 from tagged_files import NOISE, SUFFIXES, bare, earmark, predict, tagged
 
-from earmark._util.digests import stamp
+from earmark._util.digests import file_stat
 from earmark.audio.decode import audio_key
 from earmark.audio.encode import write_audio
 from earmark.library import provenance, writing
@@ -19,7 +19,7 @@ from earmark.metadata.embedded import read_embedded
 def predicted(*rows, span=(30, 60)):
     """Do as `earmark tag` does, and return the rows."""
     rows = [(str(path), "genre", tag, probability) for path, tag, probability in rows]
-    files = {path: FileState(stamp(path), audio_key(path, span), read_embedded(path)) for path, *_ in rows}
+    files = {path: FileState(file_stat(path), audio_key(path, span), read_embedded(path)) for path, *_ in rows}
     record_predictions(rows, files, span, ["genre"])
     return rows
 

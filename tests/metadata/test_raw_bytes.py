@@ -118,6 +118,22 @@ def test_an_extended_header_goes_and_the_preview_says_so(version, header, capsys
     assert taglib_tags(path) == {"TITLE": ["Song"], "EARMARK_GENRE": ["Jazz"]}
 
 
+def test_a_tag_whose_size_takes_in_the_audio_is_not_written():
+    path = mp3(b"ID3\3\0\0" + syncsafe(10**6) + frame(b"TIT2", b"\0Song"))
+    before = path.read_bytes()
+    assert read_embedded(path).fields == {"title": ["Song"]}
+    assert write(path, "Jazz") == 1 and path.read_bytes() == before
+
+
+def test_a_tag_ends_with_its_chunk():
+    content, tag = bare(".wav").read_bytes(), b"ID3\3\0\0" + syncsafe(999) + frame(b"TIT2", b"\0Songs")
+    chunks = content[8:] + b"id3 " + len(tag).to_bytes(4, "little") + tag + b"next\2\0\0\0ok"
+    (path := Path("song.wav")).write_bytes(b"RIFF" + len(chunks).to_bytes(4, "little") + chunks)
+    assert write(path, "Jazz") == 0
+    assert path.read_bytes().count(b"next\2") == 1
+    assert taglib_tags(path) == {"TITLE": ["Songs"], "EARMARK_GENRE": ["Jazz"]}
+
+
 FRAME_IDS = st.sampled_from([b"TIT2", b"TDRC", b"TXXX", b"COMM", b"USLT", b"SYLT", b"APIC", b"TYER", b"ab c", b"TP1\0"])
 BODIES = st.builds(bytes.__add__, st.sampled_from([b"", b"\0", b"\1", b"\2", b"\3"]), st.binary(max_size=300))
 

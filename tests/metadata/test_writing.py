@@ -257,6 +257,7 @@ def test_every_reference_file_takes_a_genre(shared):
     for source in sources:
         path = Path(shutil.copyfile(source, source.name))
         before = read_embedded(path)
+        (change,) = plan_table(predict((path, "genre", "New")), "genre").changes
         assert earmark("write", predict((path, "genre", "New")), "--field", "genre", "--apply") == 0
         after = read_embedded(path)
         for name, texts in before.fields.items():
@@ -265,10 +266,8 @@ def test_every_reference_file_takes_a_genre(shared):
         assert taglib_tags(path)["GENRE"][-1].endswith("New")
         assert samples(path) == samples(source)
         assert undo() == 0
-        if source.suffix == ".wav":  # Some state a wrong size, or lack their last pad byte.
-            assert path.read_bytes()[8:] in (source.read_bytes()[8:], source.read_bytes()[8:] + b"\0"), source
-        else:
-            assert path.read_bytes() == source.read_bytes(), source
+        is_mended = any(note.startswith(("corrects", "drops")) for note in change.notes)
+        assert (path.read_bytes() == source.read_bytes()) != is_mended, source
 
 
 def test_the_song_itself_is_never_locked(monkeypatch):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import platformdirs
 
-from earmark._util.digests import stamp
+from earmark._util.digests import file_stat
 from earmark._util.files import write_atomically
 from earmark._util.text import folded, name_key, split_values
 from earmark.corpus.cells import text_path
@@ -106,7 +106,7 @@ def find_origins(rows: Mapping[str, list[Prediction]]) -> dict[str, Origin]:
 
 def change_since(origin: Origin, path: Path, *, labels: bool = True) -> str:
     """Say what has changed in a file since its prediction, or nothing. Raises `Missing` if it cannot be read."""
-    if list(stamp(path)) == origin.stat:
+    if list(file_stat(path)) == origin.stat:
         return ""
     if labels and origin.labels is not None and not (embedded := read_embedded(path)).problem:
         now = _labels(embedded, origin.watched, _NameKeys())

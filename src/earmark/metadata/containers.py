@@ -77,7 +77,7 @@ def _read_stream(source: Source) -> Tags:
     start, first = leading[0] if leading else (0, id3.ID3())
 
     def place(rendered: bytes | None) -> list[Splice]:
-        if not _is_mp3(source, audio):
+        if audio >= source.size or not _is_mp3(source, audio):  # A damaged size can take in all of the audio.
             raise Missing(NOT_WRITABLE)
         return [Splice(0, start + first.size, (rendered or b"") + source.at(0, start))]
 

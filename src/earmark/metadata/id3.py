@@ -39,12 +39,12 @@ def syncsafe(content: bytes) -> int:
     return content[0] << 21 | content[1] << 14 | content[2] << 7 | content[3]
 
 
-def tag_at(source: Source, offset: int) -> "ID3 | None":
-    """Return the tag that starts at an offset, if one does."""
-    header = source.at(offset, HEADER_BYTES)
+def tag_at(source: Source, offset: int, room: int = 2**29) -> "ID3 | None":
+    """Return the tag that starts at an offset, if one does. It ends within `room` bytes, whatever size it states."""
+    header = source.at(offset, min(room, HEADER_BYTES))
     if not HEADER.match(header):
         return None
-    size = HEADER_BYTES + syncsafe(header[6:])
+    size = min(room, HEADER_BYTES + syncsafe(header[6:]))
     has_footer = header[3] == 4 and header[5] & _FOOTER and source.at(offset + size, 3) == b"3DI"
     return ID3(source.at(offset, size), has_footer=bool(has_footer))
 

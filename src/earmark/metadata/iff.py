@@ -66,7 +66,7 @@ def read_iff(source: Source) -> tuple[Tag, list[list[Item]]]:
     stated_end = 8 + int.from_bytes(source.at(4, 4), order)
     # The stated size is often wrong. Past it, though, what only looks like a chunk may be an ID3v1 tag.
     chunks = [c for c in _chunks(source, 12, source.size, order) if c.start < stated_end or c.end <= source.size]
-    found = [(chunk, id3.tag_at(source, chunk.body)) for chunk in chunks if chunk.kind.lower() == b"id3 "]
+    found = [(chunk, id3.tag_at(source, chunk.body, chunk.size)) for chunk in chunks if chunk.kind.lower() == b"id3 "]
     tags = [(chunk, tag) for chunk, tag in found if tag]
     old, tag = tags[0] if tags else (None, id3.ID3())
 
