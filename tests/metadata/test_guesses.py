@@ -9,8 +9,7 @@ from mutagen.id3 import ID3
 from tagged_files import SUFFIXES, V1, bare, earmark, frame, id3_tag, mp3, predict, tagged, taglib_tags, undo, write
 
 from earmark.library import writing
-from earmark.library.predictions import Prediction
-from earmark.library.provenance import blank_rows
+from earmark.library.predictions import Prediction, blank_rows
 from earmark.metadata.embedded import read_embedded
 
 
@@ -55,7 +54,7 @@ def test_a_guess_that_falls_under_the_least_probability_is_removed(field):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_value_that_the_user_had_stays_theirs(suffix):
     path = tagged(suffix)
-    write(path, "rock", "Jazz", field="genre")
+    write(path, "rock", "R & B", "Jazz", field="genre")
     assert genres(path) == ("Rock; R&B; Jazz", "Rock; R&B", "Jazz")
     write(path, "", field="genre")
     assert genres(path) == ("Rock; R&B", "Rock; R&B", "")
@@ -83,6 +82,11 @@ def test_a_confirmed_value_becomes_a_label(suffix):
     assert genres(path) == ("Soul; Jazz", "Soul; Jazz", "")
     assert undo() == undo() == 0
     assert genres(path) == ("Jazz; Soul", "", "Jazz; Soul")
+
+
+def test_only_a_category_that_was_written_needs_a_blank_row():
+    write(path := bare(".flac"), "Jazz")
+    assert blank_rows("a", read_embedded(path), ["mood", "Genre"]) == [("a", "Genre", "", None)]
 
 
 def test_guesses_that_a_tagger_joins_are_still_known():

@@ -18,6 +18,7 @@ from tagged_files import (
     ape_tag,
     bare,
     earmark,
+    encoded,
     frame,
     id3_tag,
     mp3,
@@ -117,6 +118,14 @@ def test_a_comment_or_grouping_is_one_string_for_all(suffix, tagger, field):
     assert set(taglib_tags(path)[field.upper()]) == {expected} == {getattr(MediaFile(path), attribute)}
     assert read_embedded(path).fields[field] == [mine]
     assert any(expected in value for value in ffprobe_tags(path).values())
+
+
+def test_mdta_keys_still_show_beside_the_new_atoms():
+    path = encoded("a.m4a", "aac", options={"movflags": "use_metadata_tags"}, title="Song", comment="mine")
+    assert write(path, "Jazz") == write(path, "Sad", field="comment") == 0
+    seen = ffprobe_tags(path)
+    assert (seen["title"], seen["earmark_genre"], seen["comment"]) == ("Song", "Jazz", "mine; Sad")
+    assert MediaFile(path).comments == "mine; Sad"
 
 
 def test_several_values_in_id3v23_show_in_strict_readers():

@@ -38,6 +38,7 @@ from earmark.library import writing
 from earmark.library.predictions import read_predictions
 from earmark.metadata import replacing
 from earmark.metadata.embedded import read_content, read_embedded
+from earmark.metadata.guesses import own_field
 
 
 def plan_table(table, field=None):
@@ -229,7 +230,7 @@ def test_odd_names_find_their_own_file():
     assert (
         earmark("write", predict(*[(name, "Настроение", f"tag {n}") for n, name in enumerate(names)]), "--apply") == 0
     )
-    field = writing.own_field("Настроение")
+    field = own_field("Настроение")
     assert [FLAC(name)[field] for name in names] == [[f"tag {n}"] for n in range(len(names))]
 
 

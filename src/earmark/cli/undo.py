@@ -17,12 +17,10 @@ def main(options: argparse.Namespace) -> int:
         return 0
     for fault in [*plan.faults, *plan.left_alone]:
         complain(fault)
-    failures = []
-    if options.apply:
-        failures = apply_undo(plan, progress=show)
-    else:
+    if not options.apply:
         for change in plan.changes:
             show(change)
+    failures = apply_undo(plan, progress=show) if options.apply else []
     done, failed = len(plan.changes) - len(failures), len(plan.faults) + len(failures)
     time = plan.journal.time[:19].replace("T", " ")
     counts = [f"{'Restored' if options.apply else 'Would restore'} {files(done)} from the write of {time}"]

@@ -32,12 +32,10 @@ def main(options: argparse.Namespace) -> int:
         complain(fault)
     for fault in plan.stale:
         complain(fault._replace(reason=f"skipped, as {fault.reason}; predict again"))
-    failures = []
-    if options.apply:
-        failures = apply(plan, progress=show)
-    else:
+    if not options.apply:
         for change in plan.changes:
             show(change)
+    failures = apply(plan, progress=show) if options.apply else []
     done, failed = len(plan.changes) - len(failures), len(plan.faults) + len(failures)
     if plan.unused_categories:
         say(f"Categories that do not go to this field: {', '.join(plan.unused_categories)}.")

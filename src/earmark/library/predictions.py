@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -9,6 +10,8 @@ from typing import IO, NamedTuple
 from earmark._util.text import split_values, tidy
 from earmark.corpus.table import read_table
 from earmark.errors import UserError
+from earmark.metadata.embedded import Embedded
+from earmark.metadata.guesses import is_own_field, own_field
 
 
 class Prediction(NamedTuple):
@@ -19,6 +22,18 @@ class Prediction(NamedTuple):
     tag: str
     probability: float | None = None
     confirmed: bool = False  # by the user, so it is written as their own label
+
+
+def blank_rows(path: str, embedded: Embedded, categories: Iterable[str]) -> list[tuple[str, str, str, None]]:
+    """Return the rows that take a song's old guesses away, given the categories in which it now gets no tag.
+
+    A guess in one of the user's fields may have come from any category.
+    """
+    return [
+        (path, category, "", None)
+        for category in categories
+        if any(not is_own_field(field) or field.upper() == own_field(category) for field in embedded.guesses)
+    ]
 
 
 def read_predictions(table: str | Path | IO[bytes], *, min_probability: float | None = None) -> list[Prediction]:

@@ -82,11 +82,6 @@ def record_predictions(
                 batch.unlink()
 
 
-def blank_rows(path: str, embedded: Embedded, categories: Iterable[str]) -> list[tuple[str, str, str, None]]:
-    """Return the rows that take a song's old guesses away, for the categories in which it now gets no tag."""
-    return [(path, category, "", None) for category in categories] if embedded.guesses else []
-
-
 def find_origins(rows: Mapping[str, list[Prediction]]) -> dict[str, Origin]:
     """Return, by absolute path, the record of each file whose rows can be traced to a batch."""
     exact: dict[str, Origin] = {}

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
-from urllib.parse import quote
 
 from earmark._util.text import folded, name_key, split_values, tidy
 from earmark.corpus.cells import path_text
@@ -16,7 +15,7 @@ from earmark.library.journal import Entry, Journal, one_at_a_time
 from earmark.library.predictions import Prediction
 from earmark.library.provenance import Origin, change_since, find_origins
 from earmark.metadata.embedded import read_embedded
-from earmark.metadata.guesses import MARK_FIELD, OWN_PREFIX
+from earmark.metadata.guesses import MARK_FIELD, own_field
 from earmark.metadata.retag import Edit, Receipt, Wanted, make_edits, plan_edits
 
 # These identify a song or hold something other than words, so a tag added to one would spoil it.
@@ -46,11 +45,6 @@ class Plan(NamedTuple):
 
 
 Progress = Callable[[Change, Fault | None], object]
-
-
-def own_field(category: str) -> str:
-    """Return the field that holds a category's predictions. Vorbis comments allow only ASCII in a name."""
-    return OWN_PREFIX + quote(folded(category).replace(" ", "_"), safe="").replace("~", "%7E").upper()
 
 
 def plan_changes(predictions: Iterable[Prediction], *, field: str | None = None) -> Plan:

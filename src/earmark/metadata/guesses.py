@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
 from earmark._util.text import folded, name_key
 from earmark.metadata.tag import Item, readable
@@ -16,6 +17,11 @@ class Mark(NamedTuple):
 
     kept: list[str]
     guessed: list[str]
+
+
+def own_field(category: str) -> str:
+    """Return the field that holds a category's predictions. Vorbis comments allow only ASCII in a name."""
+    return OWN_PREFIX + quote(folded(category).replace(" ", "_"), safe="").replace("~", "%7E").upper()
 
 
 def is_own_field(field: str) -> bool:

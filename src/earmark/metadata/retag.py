@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from earmark._util.text import folded
+from earmark._util.text import spelling_key
 from earmark.errors import Missing
 from earmark.metadata.containers import read_tags
 from earmark.metadata.editor import Editor
@@ -123,8 +123,8 @@ def _edit(editor: Editor, field: str, wanted: Wanted) -> Edit | None:
 
 
 def _lacking(values: list[str], present: list[str]) -> list[str]:
-    keys = set(map(folded, present))
-    return [value for value in values if folded(value) not in keys]
+    keys = set(map(spelling_key, present))
+    return [value for value in values if spelling_key(value) not in keys]
 
 
 def _has(editor: Editor, field: str, values: list[str], guesses: list[str]) -> bool:
