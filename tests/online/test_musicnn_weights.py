@@ -6,7 +6,7 @@ import pytest
 
 from earmark.errors import Missing
 from earmark.features.audio.musicnn import assets as musicnn_weights
-from earmark.features.audio.musicnn.assets import WHEEL, fetch, read
+from earmark.features.audio.musicnn.assets import ARCHIVES, MSD, MTT, WHEEL, fetch, read
 
 FILES = {name: name.encode() * 10 for name in musicnn_weights.SHA256}
 
@@ -66,5 +66,15 @@ def test_the_download_fails_cleanly_then_happens_once_and_mends_damage(index, tm
     content = cached.read_bytes()
     cached.write_bytes(content[:50])
     assert fetch(None).read_bytes() == content
+    cached.with_name(ARCHIVES[MTT]).unlink()
+    second = fetch(None, MTT)
+    assert cached.read_bytes() == content
     wheel.unlink()
-    assert fetch(None) == cached
+    assert (fetch(None), fetch(None, MTT)) == (cached, second)
+
+
+def test_weights_without_the_second_checkpoint_still_give_the_first(index):
+    write_wheel(index, {name: content for name, content in FILES.items() if name.startswith(MSD)})
+    assert fetch(index) == index / WHEEL
+    with pytest.raises(Missing, match=f"lack a readable {MTT}"):
+        fetch(index, MTT)
