@@ -11,7 +11,7 @@ run: .venv/installed
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto -m "not slow and not slurm"
 
-test-slow: .venv/installed-test
+test-slow: .venv/installed-test .venv/installed-hub
 	$(BIN)/pytest --numprocesses auto -m "slow and not slurm"
 
 # Needs root and Debian's slurm-wlm and munge; it starts a one-node cluster and stops it again.
@@ -36,7 +36,7 @@ schema: .venv/installed
 # Needs uv.
 constraints:
 	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra test --extra lint --extra slurm --output-file constraints.txt
+		--extra test --extra lint --extra slurm --extra hub --output-file constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'earmark needs Python 3.11 or later')"

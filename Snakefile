@@ -7,6 +7,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/audio.smk"
 include: "workflow/rules/context.smk"
+include: "workflow/rules/networks.smk"
 include: "workflow/rules/learning.smk"
 include: "workflow/rules/results.smk"
 

@@ -16,10 +16,11 @@ from earmark.experiment import recipes
 from earmark.experiment.systems import PAPERS
 from earmark.features import registry
 from earmark.features.audio.musicnn.assets import fetch
+from earmark.settings import Settings
 
 
 def audio_features(names: list[str]) -> dict[str, registry.Feature]:
-    settings = {"musicnn": {"weights": fetch(None)}}
+    settings = Settings(features={"musicnn": {"weights": fetch(None)}})
     features = (registry.configure(name, settings) for name in names)
     return {feature.step: feature for feature in features if feature.source == "audio"}
 

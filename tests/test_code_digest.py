@@ -3,6 +3,7 @@ import pytest
 from earmark._util import code
 from earmark._util.code import code_digest
 from earmark.features import registry
+from earmark.settings import Settings
 
 CODE = """\
 from earmark.helpers.shared import scale
@@ -63,7 +64,7 @@ def test_the_digest_is_the_same_on_every_python(digest_after):
 
 def test_a_feature_follows_its_options_and_the_content_of_its_files(tmp_path):
     def configured(name, **options):
-        return registry.configure(name, {name: options}).key
+        return registry.configure(name, Settings(features={name: options})).key
 
     assert configured("mfcc") == configured("mfcc", coefficients="13") != configured("mfcc", coefficients=20)
     for name, text in {"a": "one", "b": "one", "c": "two"}.items():

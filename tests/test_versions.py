@@ -50,7 +50,7 @@ def source(kind, seed):
 
 def feature_output(step, folder):
     (folder / "norms.csv").write_text("word,valence,arousal,dominance\nsunshine,8,6,7\nlove,9,5,6\nrain,3,2,4\n")
-    feature = registry.configure(registry.find(step).names[0], {})
+    feature = registry.configure(registry.built_in()[step].names[0], Settings())
     feature = attach_assets(feature, Settings(lexicon=folder / "norms.csv"))
     songs = 1 if not feature.is_fitted else 3 if feature.source == "audio" else 40
     values = feature.extract([source(feature.source, seed) for seed in range(songs)])

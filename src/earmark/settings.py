@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from earmark.network_settings import Network
 from earmark.options import BaseOptions
 from earmark.service_settings import Services
 
@@ -88,6 +89,7 @@ class Settings(BaseOptions):
     systems: Names | None = Field(None, description="Systems to run; all that have data by default.")
     tables: dict[str, UserPath] = Field({}, description="Your own feature tables or embeddings, by name.")
     scores: dict[str, UserPath] = Field({}, description="Other systems' tables of id, category, tag, score, by name.")
+    networks: dict[str, Network] = Field({}, description="Pretrained networks, each a feature and a system, by name.")
     feature_files: Paths = Field([], description="Your own features.")
     social_tags: UserPath | None = Field(None, description="A table of id, tag, relevance.")
     lexicon: UserPath | None = Field(None, description="A valence, arousal and dominance table.")

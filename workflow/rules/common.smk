@@ -20,12 +20,17 @@ with exit_on_user_error():
 SETTINGS, SURVEY, HANDLERS = SETUP.settings, SETUP.survey, Handlers(SETUP, workflow)
 RESULTS = SETUP.results
 WORK, LOGS, BENCHMARKS = (f"{RESULTS}/{folder}" for folder in ("intermediate", "logs", "benchmarks"))
-ENVIRONMENT = "../../envs/earmark.yaml"
+ENVIRONMENT, HUB_ENVIRONMENT = "../../envs/earmark.yaml", "../../envs/hub.yaml"
 
 AUDIO_FEATURES, CONTEXT_FEATURES = SETUP.features(audio=True), SETUP.features(audio=False)
 AUDIO_SHARDS = list(SURVEY.audio)
 CONTEXT_SHARDS = SURVEY.context_shards if CONTEXT_FEATURES else []
-ANSWERS = [f"{WORK}/answers.pickle"] if CONTEXT_FEATURES and may_look_up(SETTINGS) else []
+NETWORKS = [name for name in SETTINGS.networks if name in SETUP.wanted]
+NETWORK_SHARDS = {
+    name: [f"{WORK}/networks/{name}/{shard}.arrow" for shard in SETUP.network_shards(name)] for name in NETWORKS
+}
+CONTEXT_SOURCES = sorted(set(SETUP.wanted.values()) - {"audio"})
+ANSWERS = [f"{WORK}/answers.pickle"] if CONTEXT_SOURCES and may_look_up(SETTINGS) else []
 # Each song's feature values, and what it takes to read them.
 VALUES = {
     "corpus": f"{WORK}/corpus.pickle",
@@ -33,6 +38,8 @@ VALUES = {
     "assets": [
         f"{WORK}/assets/{kind}.pickle" for kind, due in (("audio", AUDIO_SHARDS), ("context", CONTEXT_SHARDS)) if due
     ],
+    "network_assets": expand(f"{WORK}/networks/{{network}}/assets.pickle", network=NETWORKS),
+    "networks": [file for files in NETWORK_SHARDS.values() for file in files],
     "audio": expand(f"{WORK}/audio/{{shard}}.arrow", shard=AUDIO_SHARDS),
     "lyrics": expand(f"{WORK}/context/{{shard}}.lyrics.arrow", shard=CONTEXT_SHARDS),
     "cover": expand(f"{WORK}/context/{{shard}}.cover.arrow", shard=CONTEXT_SHARDS),
@@ -56,13 +63,14 @@ wildcard_constraints:
     shard=r"\d+-of-\d+",
     fold=r"\d+",
     feature=r"[^/]+",
+    network=r"[^/]+",
 
 
 def rerun_if_unrecorded(name):
     """An input function of no files. Without its metadata, Snakemake would not notice that `params` have changed."""
 
     def no_files(wildcards):
-        file = IOFile(str(SETUP.folder.path / name))
+        file = IOFile(str(SETUP.folder.path / name.format(**wildcards)))
         if os.path.exists(file) and workflow.is_main_process and workflow.persistence.metadata(file) is None:
             workflow.dag.forcefiles.add(file)
         return []
@@ -77,4 +85,4 @@ def own_features(wildcards):
 def shards_of_feature(wildcards):
     """A feature that no chosen system uses is in no shard, and is extracted by the job that exports it."""
     SETUP.check_export(wildcards.feature)
-    return VALUES.get(SETUP.wanted.get(wildcards.feature), [])
+    return NETWORK_SHARDS.get(wildcards.feature) or VALUES.get(SETUP.wanted.get(wildcards.feature), [])

@@ -42,6 +42,7 @@ rule look_up_songs:
     threads: 1
     params:
         settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        sources=[SETUP.wanted[name] for name in NETWORKS],
         code=SETUP.code("online"),
         retry=SETUP.retry("look_up_songs"),
     script:

@@ -29,13 +29,7 @@ def shared_values(data: FeatureSet, names: Iterable[str], rows: Indices) -> dict
         source = data.features[name].source if name in data.features else "table"
         if source == "audio" or not (source == "cover" or any(albums)):
             continue
-        present = data.has_data(name)[rows]
-        blobs = (
-            map(np.ndarray.tobytes, data.block(name, rows).matrix)
-            if source == "table"
-            else data.values(name, rows).blobs()
-        )
-        values = [digest(blob) if has else "" for blob, has in zip(blobs, present, strict=True)]
+        values = _identities(data, name, rows)
         if source == "cover":
             links = [values, [value and album for value, album in zip(values, albums, strict=True)]]
         else:
@@ -57,3 +51,14 @@ def withheld(shared: Indices, train: Indices, groups: Indices) -> Mask:
     hidden = np.isin(shared, values)
     hidden[train] = units != units[firsts][np.searchsorted(values, shared[train])]
     return hidden
+
+
+def _identities(data: FeatureSet, name: str, rows: Indices) -> list[str]:
+    """Return a digest of what each song's feature was computed from, or nothing for a song that lacks it."""
+    if name in data.tables:
+        digests = [digest(data.tables[name].matrix[row].tobytes()) for row in rows]
+    else:
+        # A cover that could not be kept has descriptors, but no content key.
+        keys = (data.rows[data.features[name].source][row].key for row in rows)
+        digests = [key or digest(blob) for key, blob in zip(keys, data.values(name, rows).blobs(), strict=True)]
+    return [each if has else "" for each, has in zip(digests, data.has_data(name)[rows], strict=True)]

@@ -1,6 +1,6 @@
 """Lyrics, covers and social tags: looking up those that songs lack, and describing them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,11 +31,11 @@ def may_look_up(settings: Settings) -> bool:
 def look_up_songs(
     corpus: Corpus,
     social: Social,
-    features: Iterable[Feature],
+    sources: Collection[str],
     settings: Settings,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> "Answers":
-    """Ask the store, and the services if `online`, for the features' sources where songs lack them."""
+    """Ask the store, and the services if `online`, for those of `sources` that songs lack."""
     from earmark.online.lookup import look_up
 
     named = [song for song in corpus.songs if song.title and song.artist]
@@ -43,9 +43,9 @@ def look_up_songs(
         source: {
             song.id for song in named if not (song.id in social if source == "social_tags" else getattr(song, source))
         }
-        for source in {feature.source for feature in features} & set(CONTEXT)
+        for source in set(sources) & set(CONTEXT)
     }
-    cover, total, done = registry.configure("cover", settings.features), sum(map(len, wanted.values())), 0
+    cover, total, done = registry.configure("cover", settings), sum(map(len, wanted.values())), 0
 
     def describe_cover(image: bytes) -> list[float]:
         [value] = cover.extract([image])

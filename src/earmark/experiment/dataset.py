@@ -78,7 +78,7 @@ def extract_features(
     of_context = context.with_source(sources, corpus, dataset.social, settings, titled)
     features, unavailable = prepare_features([*of_audio, *of_context], settings)
     if of_context and context.may_look_up(settings):
-        answers = context.look_up_songs(corpus, dataset.social, features.values(), settings)
+        answers = context.look_up_songs(corpus, dataset.social, {each.source for each in features.values()}, settings)
         corpus.notes.extend(note for note in answers.notes if note not in corpus.notes)
     reader = Reader("audio", settings.excerpt, settings.decode_seconds)
     values = {"audio": extract_rows(items, features.values(), reader, cache, workers, progress=progress)}

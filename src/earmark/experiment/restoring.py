@@ -43,6 +43,8 @@ def restore_feature(model: Model, entry: Entry, settings: Settings, scratch: Pat
 
 
 def _definition(model: Model, entry: Entry, settings: Settings) -> Definition:
+    if entry["is_network"]:
+        return registry.network(entry["name"], entry["options"].get("source", "audio"))
     if not entry["own_code"]:
         if entry["file"] not in registry.built_in():
             raise UserError(

@@ -68,32 +68,39 @@ PAPERS = (
 def all_systems(settings: Settings) -> dict[str, System]:
     """Return every system that these settings know, in the order in which they are shown."""
     own = [
-        registry.configure(name, settings.features, settings.feature_files)
-        for file in settings.feature_files
-        for name in registry.own_file(file).names
+        registry.configure(name, settings) for file in settings.feature_files for name in registry.own_file(file).names
     ]
     names = (*settings.tables, *(feature.name for feature in own))
     systems = (
         *PAPERS,
         *(System(name, (name,)) for name in names),
+        *(System(name, (name,), "fusion") for name in settings.networks),
         System("lyrics_embedding", ("lyrics_embedding",), "fusion"),
         System("musicnn", recipes.MUSICNN, "fusion"),
         System("best_handcrafted", recipes.HANDCRAFTED, "fusion"),
-        System("best", (*recipes.BEST, *settings.tables, *(each.name for each in own if each.is_savable)), "fusion"),
+        System(
+            "best",
+            (*recipes.BEST, *settings.tables, *settings.networks, *(each.name for each in own if each.is_savable)),
+            "fusion",
+        ),
     )
-    for name in names:
+    for name in (*names, *settings.networks):
         if not re.fullmatch(r"\w[\w .+-]*", name):
-            raise UserError(f"{name!r} cannot name a table or a feature: use letters, digits, spaces and _ . + -")
+            raise UserError(
+                f"{name!r} cannot name a table, a network or a feature: use letters, digits, spaces and _ . + -"
+            )
         if name in registry.built_in() or sum(system.name == name for system in systems) > 1:
-            raise UserError(f"the name {name!r} is taken: give your table or feature file another")
+            raise UserError(f"the name {name!r} is taken: give your table, network or feature file another")
     return {system.name: system for system in systems}
 
 
 def chosen_systems(settings: Settings) -> list[System]:
     """Return the systems that the settings ask for. Refuse unknown systems, features, learners and options."""
     for name in settings.features:
-        for variant in (name, *registry.find(name, settings.feature_files).names):
-            registry.configure(variant, settings.features, settings.feature_files)
+        if name in settings.networks:
+            raise UserError(f"features: give the options of {name!r} under `networks`")
+        for variant in (name, *registry.find(name, settings).names):
+            registry.configure(variant, settings)
     for name, options in settings.learners.items():
         if name not in LEARNERS:
             raise UserError(f"learners: there is no learner {name!r}.{nearest(name, LEARNERS)}")
@@ -133,4 +140,4 @@ def titled_features(settings: Settings) -> set[str]:
 
 def feature_sources(names: Iterable[str], settings: Settings) -> dict[str, str]:
     """Return the source of each of these that is a feature, and not a table."""
-    return {name: registry.find(name, settings.feature_files).source for name in names if name not in settings.tables}
+    return {name: registry.find(name, settings).source for name in names if name not in settings.tables}

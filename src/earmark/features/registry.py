@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from importlib.util import module_from_spec, spec_from_file_location
@@ -17,9 +17,11 @@ from earmark._util.digests import content_digest, digest, file_stat
 from earmark.errors import Failed, Missing, UserError, nearest
 from earmark.features.base import Asset, FittedStep, Value
 from earmark.options import BaseOptions, validate
+from earmark.settings import Settings
 
 FOLDERS = {"audio": "audio", "lyrics": "lyrics", "cover": "covers", "social_tags": "social"}
 SOURCES = tuple(FOLDERS)
+NETWORK = "earmark.features.network"
 MAX_SAVED_BYTES = 1 << 30
 # What a feature imports from these counts as its own code.
 HELPERS = (*(f"earmark.features.{name}" for name in ("_", *FOLDERS.values())), "earmark.audio.separation")
@@ -31,14 +33,20 @@ class Definition(NamedTuple):
     step: str
     source: str
     path: Path  # a file, or a package
-    is_built_in: bool
+    package: str = ""  # its module's name; a user's file has none
+
+    @property
+    def is_built_in(self) -> bool:
+        return bool(self.package)
+
+    @property
+    def is_network(self) -> bool:
+        return self.package == NETWORK
 
     @property
     def module(self) -> ModuleType:
         """Import the feature."""
-        if self.is_built_in:
-            return importlib.import_module(f"earmark.features.{FOLDERS[self.source]}.{self.step}")
-        return _load(self.path, file_stat(self.path))
+        return importlib.import_module(self.package) if self.package else _load(self.path, file_stat(self.path))
 
     @property
     def code(self) -> str:
@@ -92,6 +100,8 @@ class Feature:
 
     @property
     def batch_songs(self) -> int:
+        if self.definition.is_network:
+            return dict(self.options)["batch"]
         return getattr(self.module, "BATCH", 16) if hasattr(self.module, "extract_batch") else 1
 
     @property
@@ -169,7 +179,7 @@ class Feature:
 def built_in() -> dict[str, Definition]:
     """Return the built-in features by their files' names, without importing any."""
     return {
-        path.stem: Definition(path.stem, source, path, True)
+        path.stem: Definition(path.stem, source, path, f"earmark.features.{folder}.{path.stem}")
         for source, folder in FOLDERS.items()
         for path in sorted(Path(__file__).with_name(folder).glob("[a-z]*"))
         if path.suffix == ".py" or (path / "__init__.py").is_file()
@@ -178,28 +188,36 @@ def built_in() -> dict[str, Definition]:
 
 def own_file(file: Path) -> Definition:
     """Import a user's own feature file, and check that it has a feature's form."""
-    return Definition(file.stem, _load(file, file_stat(file)).SOURCE, file, False)
+    return Definition(file.stem, _load(file, file_stat(file)).SOURCE, file)
 
 
-def find(name: str, own_files: Iterable[Path] = ()) -> Definition:
+def network(name: str, source: str) -> Definition:
+    """Return the definition of an entry in `networks`."""
+    return Definition(name, source, Path(__file__).with_name("network"), NETWORK)
+
+
+def find(name: str, settings: Settings) -> Definition:
     """Return the definition of a feature or of one of its variants, such as `mfcc_hmm32`."""
-    known = built_in() | {other: own for own in map(own_file, own_files) for other in (own.step, *own.names)}
+    known = built_in() | {other: network(other, entry.source) for other, entry in settings.networks.items()}
+    known |= {other: own for own in map(own_file, settings.feature_files) for other in (own.step, *own.names)}
     if definition := known.get(name) or built_in().get(name.rstrip("0123456789")):
         return definition
     raise UserError(f"there is no feature {name!r}.{nearest(name, known)}")
 
 
-def configure(name: str, settings: Mapping[str, Mapping[str, Any]], own_files: Iterable[Path] = ()) -> Feature:
+def configure(name: str, settings: Settings) -> Feature:
     """Apply the `features` settings: those under the file's name to all its variants, then the variant's own."""
-    definition = find(name, own_files)
+    definition = find(name, settings)
+    if definition.is_network:
+        return build(name, definition, dict(settings.networks[name]), {})
     if name not in (definition.step, *definition.names):
         raise UserError(f"there is no feature {name!r}.{nearest(name, definition.names)}")
-    given = settings.get(definition.step, {})
+    given = settings.features.get(definition.step, {})
     fit_keys = getattr(definition.module, "FitOptions", BaseOptions).model_fields
     options = {key: value for key, value in given.items() if key not in fit_keys}
     fit_options = {key: value for key, value in given.items() if key in fit_keys}
     if name != definition.step:
-        fit_options |= {**definition.module.VARIANTS[name], **settings.get(name, {})}
+        fit_options |= {**definition.module.VARIANTS[name], **settings.features.get(name, {})}
     return build(name, definition, options, fit_options)
 
 

@@ -37,6 +37,7 @@ class _FeatureEntry(BaseModel):
     version: int = 1
     code: str = ""  # the digest of its own code
     own_code: str = ""  # of a user's file: format 1 has the digest of its syntax tree, format 2 of its tokens
+    is_network: bool = False
     folders: list[str] = []  # the options that name a folder
     reader: dict[str, Any] = {"decoder": 1, "tag reader": 1}
 
@@ -168,6 +169,7 @@ def _entry(feature: Feature) -> _FeatureEntry:
         version=feature.module.VERSION if feature.definition.is_built_in else 1,
         code=feature.definition.code,
         own_code="" if feature.definition.is_built_in else code_digest(feature.definition.path),
+        is_network=feature.definition.is_network,
         folders=[option for option, path in feature.saved_files.items() if path.is_dir()],
         reader=reader_versions(feature.source),
     )

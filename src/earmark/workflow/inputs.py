@@ -1,5 +1,6 @@
 """Putting together what earlier jobs wrote, by the names that the rules give their inputs."""
 
+from pathlib import Path
 from typing import Any
 
 from earmark._util import arrays
@@ -14,19 +15,28 @@ from earmark.workflow.job import Job, load
 
 
 def feature_set(job: Job, inputs: Any) -> FeatureSet:
-    """From `corpus`, `tables`, `assets`, and the shards of each source."""
+    """From `corpus`, `tables`, `assets`, and the shards of each source and of `networks`."""
     features: dict[str, Feature] = {}
     unavailable: dict[str, Missing] = {}
-    for ready, reasons in map(load, inputs.assets):
+    for ready, reasons in map(load, [*inputs.assets, *inputs.network_assets]):
         features |= ready
         unavailable |= reasons
     values: dict[str, dict[str, Row]] = {
         source: {name: row for shard in inputs[source] for name, row in read_shard(shard).items()}
         for source in ("audio", *CONTEXT)
     }
+    for shard in inputs.networks:
+        if network := features.get(Path(shard).parent.name):
+            rows = values[network.source]
+            rows |= {name: _joined(row, network.step, rows.get(name, row)) for name, row in read_shard(shard).items()}
     return FeatureSet(
         load(inputs.corpus), features, values, load(inputs.tables), unavailable, job.cache, job.settings.seed
     )
+
+
+def _joined(row: Row, step: str, others: Row) -> Row:
+    """Return a row with one step from `row`, and the rest from `others`."""
+    return others._replace(blob=lambda wanted: (row if wanted == step else others).blob(wanted))
 
 
 def experiment(job: Job, inputs: Any, **more: Any) -> tuple[Experiment, list[str]]:

@@ -24,7 +24,7 @@ EXAMPLE_SETTINGS = {"songs": EXAMPLE / "songs.csv", "tags": ["use", "kind"], "gr
 EXTRACTION = ("features", "feature_files", "decode_seconds")
 AUDIO = (*EXTRACTION, "excerpt", "musicnn_weights", "solos")
 CONTEXT = (*EXTRACTION, "lexicon", "sentence_encoder", "online", "services")
-SYSTEMS = ("systems", "tables", "feature_files", "features")
+SYSTEMS = ("systems", "tables", "networks", "feature_files", "features")
 TRAINING = ("learners", "seed")
 _LATER = {*AUDIO, *CONTEXT, *SYSTEMS, *TRAINING, "folds", "stems"} - {"tables", "decode_seconds"}
 CORPUS = tuple(name for name in Settings.model_fields if name not in _LATER)
@@ -50,25 +50,34 @@ class Setup:
         self._failures = {file.name: file.read_text() for file in self.folder.intermediate.glob("failures/[!.]*")}
 
     def uses(self, *keys: str, of: Iterable[str] | None = None) -> dict[str, Any]:
-        """Return those of some settings that are set, for a rule's `params`; of `features`, only those `of` some."""
+        """Return those of some settings that are set, for a rule's `params`; of options, only those `of` some features."""
         used = self.settings.model_dump(mode="json", include=set(keys), exclude_unset=True)
         used |= {"cache": str(self.settings.cache), "results": self.settings.results}
         if of is not None:
             names = {other for name in of for other in (name, self._definition(name).step)}
-            used["features"] = {name: options for name, options in used.get("features", {}).items() if name in names}
+            for key in ("features", "networks"):
+                used[key] = {name: options for name, options in used.get(key, {}).items() if name in names}
         return used
 
     def features(self, *, audio: bool) -> list[str]:
-        """Return the wanted features of audio, or those of the other sources."""
-        return [name for name, source in self.wanted.items() if (source == "audio") == audio]
+        """Return the wanted features of audio, or those of the other sources. Networks have a rule of their own."""
+        wanted = (name for name, source in self.wanted.items() if (source == "audio") == audio)
+        return [name for name in wanted if name not in self.settings.networks]
+
+    def network_shards(self, name: str) -> list[str]:
+        """Return the shards in which a network describes its source."""
+        return list(self.survey.audio) if self.wanted[name] == "audio" else self.survey.context_shards
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
         """Return a digest for each feature of its code and version, its reader's, and the stats of its data files."""
         settings, versions = self.settings, {}
         for name in names:
-            definition, files = self._definition(name), []
-            if not definition.is_built_in or {name, definition.step} & settings.features.keys():
-                files = registry.configure(name, settings.features, settings.feature_files).data_files
+            definition = self._definition(name)
+            files: list[Path] = []
+            if definition.is_network:
+                files = list(filter(None, [settings.networks[name].folder()]))
+            elif not definition.is_built_in or {name, definition.step} & settings.features.keys():
+                files = registry.configure(name, settings).data_files
             versions[name] = digest(definition.code, reader_versions(definition.source), stat_digest(*files))[:12]
         return versions
 
@@ -113,7 +122,7 @@ class Setup:
         with exit_on_user_error():
             self.folder.refuse_foreign(self.folder.path / "features" / f"{name}.parquet")
             if name not in self.settings.tables:
-                registry.configure(name, self.settings.features, self.settings.feature_files)
+                registry.configure(name, self.settings)
 
     def memory(self, base: int, *, per_input: float = 0, per_label: int = 0) -> Callable[..., int]:
         """Return the `mem_mb` of a job, from the size of its inputs and bytes per label. Each attempt adds as much."""
@@ -136,4 +145,4 @@ class Setup:
         return len(self.survey.songs) * (tags.read_bytes().count(b"\n") if tags.exists() else 50)
 
     def _definition(self, name: str) -> registry.Definition:
-        return registry.find(name, self.settings.feature_files)
+        return registry.find(name, self.settings)
