@@ -33,7 +33,7 @@ from earmark.experiment.loose_songs import dataset_of_files, dataset_of_signals
 from earmark.experiment.selection import select
 from earmark.experiment.splitting import split_songs
 from earmark.experiment.tagging import AnyPath, Tagger, expand
-from earmark.experiment.training import Trainer, score_fold, train_model
+from earmark.experiment.training import score_fold, train_model
 from earmark.options import validate
 from earmark.report import tables
 from earmark.report.scores import score_table
@@ -149,7 +149,7 @@ def train(corpus: Dataset, *, cores: int | None = None, **settings: Any) -> Tagg
     with _labelled_features(dataset, cores, "train") as data:
         selection = select(data, dataset.settings)
         _say(*selection.notes)
-        model = train_model(Trainer(data, selection, dataset.settings), data, selection, dataset.settings)
+        model = train_model(data, selection, dataset.settings).model
     return Tagger(model, dataset.settings)
 
 

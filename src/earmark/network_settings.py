@@ -32,7 +32,7 @@ class Network(BaseOptions):
     gpu: bool = Field(False, description="Run on a GPU, and ask a cluster for one.")
     trust_remote_code: bool = Field(False, description="Run Python code that comes with the model.")
 
-    def folder(self) -> Path | None:
+    def local_folder(self) -> Path | None:
         """Return the folder that `model` names, if there is one."""
         path = Path(self.model).expanduser()
         return path.absolute() if self.model and path.is_dir() else None

@@ -13,7 +13,7 @@ from earmark._util.types import Indices, Mask
 from earmark.corpus.groups import group_key
 from earmark.experiment.feature_set import FeatureSet
 from earmark.experiment.folds import linked_groups, same_value_pairs
-from earmark.learning.fusion import LEAST_GROUPS
+from earmark.learning.fusion.tasks import LEAST_GROUPS
 
 
 def shared_values(data: FeatureSet, names: Iterable[str], rows: Indices) -> dict[str, Indices]:

@@ -15,7 +15,7 @@ from earmark.experiment.scanning import Table
 from earmark.experiment.values import Row, StepValues
 from earmark.features.base import Arrays
 from earmark.features.registry import Feature
-from earmark.learning.fusion.experts import has_data
+from earmark.learning.base import has_data
 
 
 class Block(NamedTuple):

@@ -7,8 +7,7 @@ import numpy as np
 from earmark._util.types import Indices, Mask
 from earmark.corpus.cells import path_text
 from earmark.corpus.songs import Corpus, Labels, Skipped
-from earmark.learning.base import Blocks, Prediction
-from earmark.learning.fusion.experts import has_data
+from earmark.learning.base import Blocks, Prediction, has_data
 from earmark.learning.model import Model
 
 BATCH_SONGS = 4096

@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.cells import path_text
-from earmark.corpus.songs import UNKNOWN, Skipped
+from earmark.corpus.songs import UNKNOWN, Corpus, Skipped
 from earmark.errors import UserError
 from earmark.experiment import systems
 from earmark.experiment.albums import shared_values
@@ -47,7 +47,9 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
     has_unread = np.array([any(getattr(song, source) for source in unread) for song in songs])
     usable = np.any([has_unread, *with_titles.values()], axis=0)
     skipped = _song_problems(data, usable)
-    rows = np.flatnonzero(usable & (data.corpus.labels.truth != UNKNOWN).any(axis=1))
+    labels = data.corpus.labels
+    # Every song is an example for a playlist's tag: a weak one against it, if it is not on the list.
+    rows = np.flatnonzero(usable & ((labels.truth != UNKNOWN).any(axis=1) | bool(labels.positive_only)))
     example = f" For {skipped[0].id}: {skipped[0].reason}." if skipped else ""
     if len(rows) < 2:
         raise UserError(f"fewer than two labelled songs have usable audio, lyrics, a cover or a table row.{example}")
@@ -89,6 +91,32 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
         features=used,
         skipped=skipped + [Skipped(name, "", "system", reason) for name, reason in left_out.items()],
         notes=notes,
+    )
+
+
+def with_unlabelled(selection: Selection, corpus: Corpus) -> Selection:
+    """Return the selection with all usable songs as its rows. An unlabelled song joins the group of its artist."""
+    rows, labelled = selection.usable, np.searchsorted(selection.usable, selection.rows)
+
+    def extended(numbers: Indices) -> Indices:
+        everyone = np.arange(len(rows)) + len(rows)
+        everyone[labelled] = numbers
+        return everyone
+
+    pairs = (
+        same_value_pairs([corpus.songs[row].group for row in rows]),
+        same_value_pairs(list(map(str, extended(selection.groups)))),
+    )
+    starts = np.full(len(rows), np.nan, dtype=np.float32)
+    starts[labelled] = selection.starts
+    shared = {name: extended(numbers) for name, numbers in selection.shared.items()}
+    return replace(
+        selection,
+        rows=rows,
+        groups=linked_groups(len(rows), *pairs),
+        copies=extended(selection.copies),
+        starts=starts,
+        shared=shared,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from earmark._util.digests import digest
 from earmark._util.types import Floats, Indices
 from earmark.experiment.albums import withheld
 from earmark.experiment.feature_set import Block, FeatureSet
-from earmark.experiment.selection import Selection
+from earmark.experiment.selection import Selection, with_unlabelled
 from earmark.experiment.splitting import Split
 from earmark.experiment.systems import System, learner_code
 from earmark.features.base import Arrays
 from earmark.learning.base import Blocks
+from earmark.learning.fusion import HeldOut
 from earmark.learning.model import Model
 from earmark.settings import Settings
 
@@ -27,7 +28,7 @@ class Trainer:
     """Fits systems on the indices `train` within the selection's rows. No other song's label can be reached from here.
 
     Fitted features learn from those songs too. Without `train`, they learn from all songs, labelled or not, and
-    systems from all the labelled ones.
+    systems from all the selection's rows.
     """
 
     def __init__(
@@ -108,12 +109,26 @@ def feature_importances(trainer: Trainer, system: System) -> Importances:
     return [[(name, share) for name, share in top] for top in trainer.fit(system, "importances", heaviest)[0]]
 
 
-def train_model(trainer: Trainer, data: FeatureSet, selection: Selection, settings: Settings) -> Model:
-    """Train `best` on all labelled songs."""
-    best = System("model", tuple(selection.model_features), "fusion")
-    used, state = trainer.fit(best, "model", lambda learner: (sorted(learner.used), learner.arrays()))
+class Trained(NamedTuple):
+    """The model, with what it was trained on and what its own validation showed."""
+
+    model: Model
+    blocks: Blocks  # the features that it uses, for every song of the corpus
+    held_out: HeldOut  # its `rows` are those of the corpus
+
+
+def train_model(data: FeatureSet, selection: Selection, settings: Settings) -> Trained:
+    """Train `best` on all labelled songs. The unlabelled ones show it what else the library holds."""
+
+    def keep(learner: Any) -> tuple[object, Arrays]:
+        held_out = {f"held_out/{name}": array for name, array in learner.held_out._asdict().items()}
+        return sorted(learner.used), learner.arrays() | held_out
+
+    trainer = Trainer(data, with_unlabelled(selection, data.corpus), settings)
+    used, state = trainer.fit(System("model", tuple(selection.model_features), "fusion"), "model", keep)
+    held_out = HeldOut(*(state.pop(f"held_out/{name}") for name in HeldOut._fields))
     features = [data.features[name] for name in used if name in data.features]
-    return Model.from_fit(
+    model = Model.from_fit(
         labels=trainer.labels,
         excerpt=settings.excerpt,
         features=features,
@@ -122,3 +137,5 @@ def train_model(trainer: Trainer, data: FeatureSet, selection: Selection, settin
         learner_options=settings.learners.get("fusion", {}),
         learner_state=state,
     )
+    blocks = {name: trainer.block(name).matrix for name in used}
+    return Trained(model, blocks, held_out._replace(rows=selection.usable[held_out.rows]))

@@ -50,7 +50,7 @@ class Setup:
         self._failures = {file.name: file.read_text() for file in self.folder.intermediate.glob("failures/[!.]*")}
 
     def uses(self, *keys: str, of: Iterable[str] | None = None) -> dict[str, Any]:
-        """Return those of some settings that are set, for a rule's `params`; of options, only those `of` some features."""
+        """Return those of `keys` that are set, for a rule's `params`; of options, only those `of` some features."""
         used = self.settings.model_dump(mode="json", include=set(keys), exclude_unset=True)
         used |= {"cache": str(self.settings.cache), "results": self.settings.results}
         if of is not None:
@@ -75,7 +75,7 @@ class Setup:
             definition = self._definition(name)
             files: list[Path] = []
             if definition.is_network:
-                files = list(filter(None, [settings.networks[name].folder()]))
+                files = list(filter(None, [settings.networks[name].local_folder()]))
             elif not definition.is_built_in or {name, definition.step} & settings.features.keys():
                 files = registry.configure(name, settings).data_files
             versions[name] = digest(definition.code, reader_versions(definition.source), stat_digest(*files))[:12]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -23,7 +24,6 @@ VARIANTS = {"lyrics_topics16": {"topics": 16}, "lyrics_topics32": {"topics": 32}
 Counts = Mapping[str, float]
 
 LONGEST_WORD = 40  # the vocabulary is saved as an array as wide as its longest word
-SONGS_PER_BLOCK = 2048
 
 
 class FitOptions(BaseOptions):
@@ -97,17 +97,14 @@ class Fitted:
     def transform(self, values: Sequence[Counts]) -> Floats:
         """Return (songs, topics): each topic's relevance."""
         topics = self.topics.astype(np.float64)
-        overlap = np.full((len(values), topics.shape[1]), np.nan)
+        # The same least squares in as many dimensions as topics. The jitter is for a topic that came out empty.
+        root = np.linalg.cholesky(topics.T @ topics + 1e-12 * np.eye(topics.shape[1]))
+        whitened = scipy.linalg.solve_triangular(root, topics.T, lower=True).T
+        relevance = np.full((len(values), topics.shape[1]), np.nan, np.float32)
         for row, counts in enumerate(values):
             columns, weights = self._tf_idf(counts)
             if len(columns):
-                overlap[row] = (weights[:, None] * topics[columns]).sum(axis=0)
-        gram = topics.T @ topics
-        relevance = np.full(overlap.shape, np.nan, np.float32)
-        rows = np.flatnonzero(~np.isnan(overlap[:, 0]))
-        for start in range(0, len(rows), SONGS_PER_BLOCK):
-            block = rows[start : start + SONGS_PER_BLOCK]
-            relevance[block] = _non_negative_least_squares(gram, overlap[block])
+                relevance[row] = scipy.optimize.nnls(root.T, weights @ whitened[columns])[0]
         return relevance
 
     def get_feature_names_out(self) -> list[str]:
@@ -125,27 +122,3 @@ class Fitted:
         self.idf = arrays["idf"]
         self.topics = arrays["topics"]
         return self
-
-
-def _non_negative_least_squares(
-    gram: NDArray[np.float64], overlap: NDArray[np.float64], *, tolerance: float = 1e-7, max_sweeps: int = 200
-) -> NDArray[np.float64]:
-    """Minimise `r @ gram @ r / 2 - r @ o` over `r >= 0` for each row `o` of (songs, topics), by coordinate descent.
-
-    Each song stops on its own. scikit-learn stops a whole batch at once, so that a song's result depends on the others.
-    """
-    solution = np.zeros_like(overlap)
-    songs = np.arange(len(overlap))
-    relevance, slope = solution.T.copy(), -overlap.T.copy()
-    for _ in range(max_sweeps):
-        before = relevance.copy()
-        for topic in np.flatnonzero(gram.diagonal()):
-            step = np.maximum(-slope[topic] / gram[topic, topic], -relevance[topic])
-            relevance[topic] += step
-            slope += gram[topic, :, None] * step
-        solution[songs] = relevance.T
-        moving = np.abs(relevance - before).max(axis=0) > tolerance
-        if not moving.any():
-            break
-        songs, relevance, slope = songs[moving], relevance.compress(moving, axis=1), slope.compress(moving, axis=1)
-    return solution

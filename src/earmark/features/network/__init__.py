@@ -23,7 +23,7 @@ class Options(Network):
     gpu: bool = Field(False, exclude=True)
     trust_remote_code: bool = Field(False, exclude=True)
     folder: str = Field("", exclude=True)
-    widths: dict[str, int] = {}  # of each part of the vector, such as `layer3_mean`
+    widths: dict[str, int] = Field({})  # of each part of the vector, such as `layer3_mean`
 
 
 def columns(options: Options) -> list[str]:

@@ -34,7 +34,7 @@ def prepare(name: str, options: Options, settings: Settings) -> Options:
         key: getattr(own, key, None) or Options.model_fields[key].default
         for key in ("batch", "gpu", "trust_remote_code")
     }
-    if own and (folder := own.folder()):
+    if own and (folder := own.local_folder()):
         pinned = {"model": "", "revision": _remember(settings, stat_digest(folder), lambda: _content(folder))}
         if options.widths and not options.model and pinned["revision"] != options.revision:
             raise UserError(f"{folder} has changed since the model was trained with it as {name}: train again")
@@ -64,7 +64,7 @@ def _content(folder: Path) -> str:
 
 
 def _download(name: str, options: Options, *, with_code: bool) -> Path:
-    """Return the snapshot's folder, which is named by its commit. One that is already there is not brought up to date."""
+    """Return the snapshot's folder, which is named by its commit. One that is there already is not updated."""
     from huggingface_hub import snapshot_download
 
     patterns = SMALL_FILES + (["*.py"] if with_code else [])

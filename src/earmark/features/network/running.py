@@ -1,5 +1,6 @@
 """Loading a network, feeding it, and pooling what it gives."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -52,8 +53,9 @@ def _load(folder: str, source: str, gpu: bool, trust_remote_code: bool) -> tuple
     transformers.logging.disable_progress_bar()
     if gpu and not torch.cuda.is_available():
         raise UserError("`gpu` is set, but PyTorch finds no CUDA device")
-    options = {"trust_remote_code": trust_remote_code, "local_files_only": True}
-    processor = getattr(transformers, PROCESSORS[source]).from_pretrained(folder, **options)
+    options: dict[str, Any] = {"trust_remote_code": trust_remote_code, "local_files_only": True}
+    with warnings.catch_warnings(action="ignore"):  # about the makers' choices, such as AST's empty mel filters
+        processor = getattr(transformers, PROCESSORS[source]).from_pretrained(folder, **options)
     network = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32, **options)
     return processor, network.to("cuda" if gpu else "cpu").eval()
 
