@@ -95,9 +95,8 @@ def _frame(data: FeatureSet, name: str, ids: pd.Index) -> pd.DataFrame:
 class Evaluation:
     """The outcome of `evaluate`. Each table is a DataFrame with the rows and columns of its file in `results/`."""
 
-    def __init__(self, experiment: Experiment, fold_names: list[str]) -> None:
+    def __init__(self, experiment: Experiment) -> None:
         self._assessment = assess(experiment)
-        self._fold_names = fold_names
         self.summary = self._frame(tables.summary)
         self.skipped = pd.DataFrame(experiment.skipped, columns=list(Skipped._fields))
         self.notes = experiment.notes
@@ -108,7 +107,7 @@ class Evaluation:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The held-out score of each system for each known label."""
-        return score_table(self._assessment.experiment, self._fold_names).read_pandas()
+        return score_table(self._assessment.experiment).read_pandas()
 
     @cached_property
     def per_tag(self) -> pd.DataFrame:
@@ -119,6 +118,11 @@ class Evaluation:
     def per_category(self) -> pd.DataFrame:
         """The metrics of each system for each category."""
         return self._frame(tables.per_category)
+
+    @cached_property
+    def per_fold(self) -> pd.DataFrame:
+        """The metrics of each system in each fold of each repeat."""
+        return self._frame(tables.per_fold)
 
     @cached_property
     def significance(self) -> pd.DataFrame:
@@ -139,7 +143,7 @@ def evaluate(corpus: Dataset, systems: Any = None, *, cores: int | None = None, 
         _say(*selection.notes, *split.notes)
         folds = tqdm(range(len(split.names)), "Training", unit="fold", disable=None, leave=False)
         by_fold = [score_fold(data, selection, split, fold, dataset.settings) for fold in folds]
-    return Evaluation(gather(dataset.corpus, selection, split, by_fold, dataset.settings), split.names)
+    return Evaluation(gather(dataset.corpus, selection, split, by_fold, dataset.settings))
 
 
 def train(corpus: Dataset, *, cores: int | None = None, **settings: Any) -> Tagger:

@@ -38,6 +38,7 @@ rule summarise:
         summary=report(f"{RESULTS}/summary.csv", caption="../report/summary.rst", category="Tables"),
         per_tag=report(f"{RESULTS}/per_tag.csv", caption="../report/per_tag.rst", category="Tables"),
         per_category=f"{RESULTS}/per_category.csv",
+        per_fold=f"{RESULTS}/per_fold.csv",
         significance=f"{RESULTS}/significance.csv",
         confusion=f"{RESULTS}/confusion.csv",
         duplicates=f"{RESULTS}/duplicates.csv",

@@ -4,7 +4,7 @@ from earmark.workflow.inputs import experiment
 from earmark.workflow.job import running
 
 with running(snakemake) as job:
-    rendering = figures.aroc_by_category(assess(experiment(job, snakemake.input)[0]))
+    rendering = figures.aroc_by_category(assess(experiment(job, snakemake.input)))
     for suffix, content in rendering.files.items():
         job.output(snakemake.output[suffix]).write_bytes(content)
     job.save(snakemake.output.rendering, rendering)

@@ -8,8 +8,8 @@ from earmark.workflow.inputs import experiment
 from earmark.workflow.job import running
 
 with running(snakemake) as job:
-    gathered, fold_names = experiment(job, snakemake.input)
-    scores, assessment = score_table(gathered, fold_names), assess(gathered)
+    gathered = experiment(job, snakemake.input)
+    scores, assessment = score_table(gathered), assess(gathered)
     with pq.ParquetWriter(
         job.output(snakemake.output.scores), scores.schema, use_dictionary=scores.schema.names[:5]
     ) as writer:

@@ -6,7 +6,7 @@ from earmark.workflow.inputs import experiment
 from earmark.workflow.job import UNFINISHED, load, running
 
 with running(snakemake) as job:
-    gathered, _ = experiment(
+    gathered = experiment(
         job,
         snakemake.input,
         importances=load(snakemake.input.importances),

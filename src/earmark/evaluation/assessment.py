@@ -9,45 +9,26 @@ from numpy.typing import NDArray
 
 from earmark._util.types import Floats
 from earmark.evaluation import metrics
-from earmark.evaluation.experiment import Experiment, SystemResult
-from earmark.evaluation.metrics import Decisions, Ranking, defined_mean
-from earmark.evaluation.significance import ALPHA, Estimate, PairedTest, estimate, fold_values, holm, paired_test
+from earmark.evaluation.bootstrap import Bootstrap, Columns
+from earmark.evaluation.experiment import Experiment
+from earmark.evaluation.metrics import Ranking, defined_mean
+from earmark.evaluation.performance import ALL_TAGS, DECISION_METRICS, METRICS, Performance, measure
+from earmark.evaluation.significance import (
+    ALPHA,
+    ROUNDING,
+    PairedTest,
+    fold_values,
+    holm,
+    paired_test,
+    perfect_ranking_p,
+)
 
-Columns = NDArray[np.intp] | list[int] | slice
-ALL_TAGS = slice(None)
-METRICS = {"aroc": "aroc", "map": "average_precision"}
-
-
-@dataclass(frozen=True)
-class Performance:
-    """One system's metrics, as fractions."""
-
-    system: SystemResult
-    ranking: Ranking  # (folds, tags)
-    decisions: Decisions  # (tags,)
-    song_aroc: float
-    song_map: float
-    calibration_error: float
-    confident_scores: int  # how many probabilities the calibration error rests on
-    confusions: dict[str, NDArray[np.intp]]  # by class category
-
-    @property
-    def name(self) -> str:
-        return self.system.name
-
-    def aroc(self, columns: Columns = ALL_TAGS) -> Estimate:
-        return estimate(fold_values(self.ranking.aroc[:, columns]))
-
-    def map(self, columns: Columns = ALL_TAGS) -> Estimate:
-        return estimate(fold_values(self.ranking.average_precision[:, columns]))
-
-    def accuracy(self, category: str | None = None) -> float:
-        """Return the n-way accuracy in one class category or the mean of all; NaN where there is none."""
-        matrices = [counts for name, counts in self.confusions.items() if category in (name, None)]
-        return float(defined_mean(np.array([metrics.ratio(counts.trace(), counts.sum()) for counts in matrices])))
+__all__ = ["ALL_TAGS", "METRICS", "Assessment", "Columns", "Comparison", "Leader", "Performance", "assess"]
 
 
 class Comparison(NamedTuple):
+    """One system against another or against chance, by one metric."""
+
     metric: str
     system: str
     against: str | None  # None is chance
@@ -61,7 +42,7 @@ class Comparison(NamedTuple):
 
 
 class Leader(NamedTuple):
-    """The system with the highest AROC, and its (songs, tags) output."""
+    """The system with the highest AROC, and its (songs, tags) output in the first repeat."""
 
     performance: Performance
     scores: Floats
@@ -70,6 +51,8 @@ class Leader(NamedTuple):
 
 @dataclass(frozen=True)
 class Assessment:
+    """With repeats, "folds" are those of the first repeat, then of the next."""
+
     experiment: Experiment
     performances: list[Performance]
     chance: Ranking  # (folds, tags); NaN where a fold lacks a class, as in every system's ranking
@@ -104,9 +87,11 @@ def assess(experiment: Experiment) -> Assessment:
     leader, leading_aroc = None, -1.0
     winners, winning_aroc = np.full(shape[1], -1), np.full(shape[1], -1.0)
     winning_scores = np.zeros(shape, dtype=np.float32)
+    groups = np.arange(shape[0]) if experiment.groups is None else experiment.groups
+    bootstrap = Bootstrap(experiment.labels.truth, groups, cross_validated=not experiment.is_fixed_split)
     for index, system in enumerate(experiment.systems):
         scores, decisions = system.load()
-        performance = _measure(experiment, system, scores, decisions)
+        performance = measure(experiment, bootstrap, system, (scores, decisions))
         performances.append(performance)
         by_tag = defined_mean(performance.ranking.aroc, axis=0)
         wins = by_tag > winning_aroc
@@ -114,41 +99,49 @@ def assess(experiment: Experiment) -> Assessment:
         np.copyto(winning_scores, scores, where=wins)
         if (aroc := performance.aroc().mean) > leading_aroc:
             leader, leading_aroc = Leader(performance, scores, decisions), aroc
-    chance = metrics.chance_per_fold(experiment.labels.truth, experiment.folds)
-    return Assessment(experiment, performances, chance, _compare(performances, chance), leader, winners, winning_scores)
+    truth = experiment.labels.truth
+    chance = Ranking(*np.hstack([metrics.chance_per_fold(truth, folds) for folds in experiment.repeats]))
+    comparisons = _compare(performances, _Tester(experiment, groups, chance))
+    return Assessment(experiment, performances, chance, comparisons, leader, winners, winning_scores)
 
 
-def _measure(experiment: Experiment, system: SystemResult, scores: Floats, decisions: NDArray[np.bool_]) -> Performance:
-    labels = experiment.labels
-    by_song = metrics.auc_per_song(labels.truth, scores)
-    calibration_error, confident_scores = metrics.calibration_error(labels.truth, scores)
-    return Performance(
-        system=system,
-        ranking=metrics.auc_per_fold(labels.truth, scores, experiment.folds),
-        decisions=metrics.precision_recall(labels.truth, decisions),
-        song_aroc=float(defined_mean(by_song.aroc)),
-        song_map=float(defined_mean(by_song.average_precision)),
-        calibration_error=calibration_error,
-        confident_scores=confident_scores,
-        confusions={
-            category: metrics.confusion(labels.truth[:, columns], decisions[:, columns])
-            for category, columns in labels.categories.items()
-            if category in labels.classes
-        },
-    )
+class _Tester(NamedTuple):
+    experiment: Experiment
+    groups: NDArray[np.intp]
+    chance: Ranking
+
+    def test(self, metric: str, one: Performance, other: Performance | None) -> PairedTest:
+        """Test one system against another, or against chance."""
+        if metric in DECISION_METRICS:
+            draws = one.draws[metric].minus(other.draws[metric] if other else one.chance_draws[metric]).mean()
+            difference = float(defined_mean(draws.by_repeat))
+            corrected = one.bootstrap.uncertainty(draws).test(difference)
+            return PairedTest(difference, len(self.chance.aroc), np.nan, np.nan, *corrected, "bootstrap")
+        baseline = other.by_fold(metric) if other else fold_values(getattr(self.chance, METRICS[metric]))
+        test = paired_test(one.by_fold(metric) - baseline, len(self.experiment.repeats))
+        if metric in one.draws:
+            draws = one.draws[metric].minus(other.draws[metric]) if other else one.draws[metric]
+            t, p = one.bootstrap.uncertainty(draws.mean()).test(test.difference)
+            return test._replace(t_corrected=t, p_corrected=p, method="bootstrap")
+        # A perfect score has no variance for a t-test, and the sign test cannot reach 0.05 in five folds.
+        if not other and np.isnan(test.t_corrected) and defined_mean(one.by_fold(metric)) > 1 - ROUNDING:
+            p = perfect_ranking_p(self.experiment.labels.truth, self.groups, self.experiment.folds)
+            return test._replace(p_corrected=p, method="permutation")
+        return test
 
 
-def _compare(performances: list[Performance], chance: Ranking) -> list[Comparison]:
+def _compare(performances: list[Performance], tester: _Tester) -> list[Comparison]:
     """For each metric, the tests against chance are one family for Holm's adjustment, and the pairs another."""
     comparisons = []
-    names = [performance.name for performance in performances]
-    rankings = {None: chance} | {performance.name: performance.ranking for performance in performances}
-    families: list[list[tuple[str, str | None]]] = [[(name, None) for name in names], list(combinations(names, 2))]
-    for metric, attribute in METRICS.items():
-        values = {name: fold_values(getattr(ranking, attribute)) for name, ranking in rankings.items()}
+    for metric in (*METRICS, *DECISION_METRICS):
+        tested = [each for each in performances if metric in METRICS or metric in each.draws]
+        families: list[list[tuple[Performance, Performance | None]]] = [
+            [(each, None) for each in tested],
+            list(combinations(tested, 2)),
+        ]
         for family in families:
-            tests = [paired_test(values[system] - values[against]) for system, against in family]
+            tests = [tester.test(metric, one, other) for one, other in family]
             adjusted = holm(np.array([test.p_corrected for test in tests])).tolist()
-            for (system, against), test, p_holm in zip(family, tests, adjusted, strict=True):
-                comparisons.append(Comparison(metric, system, against, test, p_holm))
+            for (one, other), test, p_holm in zip(family, tests, adjusted, strict=True):
+                comparisons.append(Comparison(metric, one.name, other.name if other else None, test, p_holm))
     return comparisons

@@ -75,6 +75,12 @@ def auc_per_fold(truth: Truth, scores: Floats, folds: Indices) -> Ranking:
     return Ranking(*np.stack([auc_per_tag(truth[rows], scores[rows]) for rows in fold_rows(folds)], axis=1))
 
 
+def micro_auc_per_fold(truth: Truth, scores: Floats, folds: Indices) -> Ranking:
+    """Return the micro-averages, as (folds,): a fold's labels are ranked as one list, whatever their tag."""
+    by_fold = [_auc_per_row(truth[rows].reshape(1, -1), scores[rows].reshape(1, -1)) for rows in fold_rows(folds)]
+    return Ranking(*np.hstack(by_fold))
+
+
 def _auc_per_row(truth: Truth, scores: Floats) -> Ranking:
     order = np.argsort(np.negative(scores, order="C"), axis=1)
     truth, scores = np.take_along_axis(truth, order, axis=1), np.take_along_axis(scores, order, axis=1)

@@ -7,10 +7,10 @@ understates the variance; Nadeau and Bengio (2003) add the ratio of test to trai
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import betaln, stdtr, stdtrit
 
-from earmark._util.types import Doubles
-from earmark.evaluation.metrics import defined_mean, ratio
+from earmark._util.types import Doubles, Indices
+from earmark.evaluation.metrics import Truth, defined_mean, fold_rows, ratio
 
 ALPHA = 0.05
 ROUNDING = 1e-12
@@ -24,8 +24,20 @@ class Estimate(NamedTuple):
     high: float
 
 
+class Uncertainty(NamedTuple):
+    """A standard error, and its degrees of freedom."""
+
+    error: float
+    degrees: float
+
+    def test(self, difference: float) -> tuple[float, float]:
+        """Return t and the two-sided p."""
+        t = float(ratio(difference, self.error))
+        return t, float(2 * stdtr(self.degrees, -abs(t)))
+
+
 class PairedTest(NamedTuple):
-    """Two-sided. With fewer than two folds there is no test, and its statistics are NaN."""
+    """Two-sided. `t` and `p` are the plain test's, and the corrected ones come from `method`. NaN is no test."""
 
     difference: float
     folds: int
@@ -33,6 +45,7 @@ class PairedTest(NamedTuple):
     p: float
     t_corrected: float
     p_corrected: float
+    method: str = "corrected t"
 
 
 def fold_values(cells: Doubles) -> Doubles:
@@ -49,37 +62,56 @@ def fold_values(cells: Doubles) -> Doubles:
     return np.where(used, mean + used.sum() * deviations, np.nan)
 
 
-def _standard_errors(values: Doubles, all_folds: int) -> tuple[float, float]:
-    variance = values.var(ddof=1)
-    return np.sqrt(variance / len(values)), np.sqrt(variance * (1 / len(values) + 1 / (all_folds - 1)))
+def _uncertainties(values: Doubles, all_folds: int, repeats: int) -> tuple[Uncertainty, Uncertainty]:
+    """Return the plain and the corrected one. Repeats steady the mean and the variance, but add no songs or folds."""
+    variance, folds = values.var(ddof=1), len(values) / repeats
+    plain, corrected = variance / folds, variance * (1 / folds + 1 / (all_folds / repeats - 1))
+    return Uncertainty(np.sqrt(plain), folds - 1), Uncertainty(np.sqrt(corrected), folds - 1)
 
 
-def estimate(by_fold: Doubles) -> Estimate:
-    """Return the mean of (folds,) fractions, NaN where left out, with an interval that is cut to [0, 1].
+def interval(mean: float, uncertainty: Uncertainty) -> Estimate:
+    """Return a fraction with its 95% interval, cut to [0, 1]."""
+    margin = stdtrit(uncertainty.degrees, 1 - ALPHA / 2) * uncertainty.error
+    return Estimate(mean, *np.clip([mean - margin, mean + margin], 0, 1).tolist())
+
+
+def estimate(by_fold: Doubles, repeats: int = 1) -> Estimate:
+    """Return the mean of the fractions of all repeats' folds, NaN where left out, with its interval.
 
     Folds that agree exactly give no interval: one of no width would claim a certainty that few songs cannot give.
     """
     values = by_fold[~np.isnan(by_fold)]
-    if len(values) < 2 or np.ptp(values) < ROUNDING:
+    if len(values) < 2 * repeats or np.ptp(values) < ROUNDING:
         return Estimate(float(defined_mean(values)), np.nan, np.nan)
-    mean = float(values.mean())
-    margin = float(stdtrit(len(values) - 1, 1 - ALPHA / 2) * _standard_errors(values, len(by_fold))[1])
-    return Estimate(mean, max(mean - margin, 0.0), min(mean + margin, 1.0))
+    return interval(float(values.mean()), _uncertainties(values, len(by_fold), repeats)[1])
 
 
-def paired_test(differences: Doubles) -> PairedTest:
-    """Test whether (folds,) differences, NaN where left out, have a mean of 0."""
+def paired_test(differences: Doubles, repeats: int = 1) -> PairedTest:
+    """Test whether the differences in all repeats' folds, NaN where left out, have a mean of 0."""
     values = differences[~np.isnan(differences)]
     mean, folds = float(defined_mean(values)), len(values)
-    if folds < 2:
+    if folds < 2 * repeats:
         return PairedTest(mean, folds, np.nan, np.nan, np.nan, np.nan)
     if np.ptp(values) < ROUNDING:
         # No variance, so no t. Two tiny folds often agree by luck: the exact sign test stands in, not p = 0.
-        p = 1.0 if abs(mean) < ROUNDING else 2 * 0.5**folds
-        return PairedTest(mean, folds, np.nan, p, np.nan, p)
-    t, corrected = (float(mean / error) for error in _standard_errors(values, len(differences)))
-    p, p_corrected = (float(2 * stdtr(folds - 1, -abs(statistic))) for statistic in (t, corrected))
-    return PairedTest(mean, folds, t, p, corrected, p_corrected)
+        p = 1.0 if abs(mean) < ROUNDING else 2 * 0.5 ** (folds / repeats)
+        return PairedTest(mean, folds, np.nan, p, np.nan, p, "sign")
+    plain, corrected = _uncertainties(values, len(differences), repeats)
+    return PairedTest(mean, folds, *plain.test(mean), *corrected.test(mean))
+
+
+def perfect_ranking_p(truth: Truth, groups: Indices, folds: Indices) -> float:
+    """Return a two-sided p for ranking every tag perfectly in every fold, from the tag for which that is least likely.
+
+    A random order of a fold's groups is perfect once in (positives + negatives choose positives). Folds train on each
+    other, so the evidence of several counts half.
+    """
+    parts, log_p = fold_rows(folds), np.zeros(truth.shape[1])
+    for rows in parts:
+        for tag, own in enumerate(truth[rows].T):
+            positives, negatives = (len(np.unique(groups[rows][own == side])) for side in (1, 0))
+            log_p[tag] += betaln(positives + 1, negatives + 1) + np.log(positives + negatives + 1)
+    return min(1.0, 2 * float(np.exp(log_p.min() / min(len(parts), 2))))
 
 
 def holm(p_values: Doubles) -> Doubles:

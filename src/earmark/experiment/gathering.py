@@ -49,6 +49,8 @@ def gather(
         songs=songs,
         labels=labels,
         folds=split.folds,
+        fold_names=split.names,
+        groups=selection.groups,
         excerpt_starts=selection.starts,
         systems=[
             SystemResult(name, coverage, partial(load, name), importances.get(name))

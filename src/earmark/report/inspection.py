@@ -86,8 +86,12 @@ def suspects(assessment: Assessment, leader: Leader) -> Suspects:
     doubtful: list[Cell] = []
     for column in np.flatnonzero(defined_mean(leader.performance.ranking.aroc, axis=0) > 0.5).tolist():
         labelled, scores, chosen = truth[:, column], leader.scores[:, column], leader.decisions[:, column]
-        high = np.flatnonzero(informed & (labelled == 0) & chosen & (scores > priors[column]))
-        low = np.flatnonzero(informed & (labelled == 1) & ~chosen & (scores < priors[column]))
+        usual = priors[column]
+        if leader.performance.system.scores_file:  # neither probabilities nor decisions, so only the order counts
+            usual, cut = np.quantile(scores[labelled >= 0], [0.5, 1 - priors[column]])
+            chosen = scores > cut
+        high = np.flatnonzero(informed & (labelled == 0) & chosen & (scores > usual))
+        low = np.flatnonzero(informed & (labelled == 1) & ~chosen & (scores < usual))
         missing += [Cell(row, column, float(scores[row]), 0) for row in _highest(high, scores[high], SUSPECTS)]
         doubtful += [Cell(row, column, float(scores[row]), 1) for row in _highest(low, -scores[low], SUSPECTS)]
     return Suspects(
@@ -107,11 +111,11 @@ def _highest(rows: NDArray[np.intp], values: Floats, count: int) -> list[int]:
 def _scored_as_prior(assessment: Assessment, scores: Floats) -> NDArray[np.bool_]:
     """Return the songs that score their own fold's training prior for every tag, however a learner smooths it."""
     truth = assessment.experiment.labels.truth
-    positives, known = (truth == 1).sum(axis=0), (truth >= 0).sum(axis=0)
-    result = np.zeros(len(truth), dtype=bool)
+    result, fixed = np.zeros(len(truth), dtype=bool), assessment.experiment.training
     for rows in fold_rows(assessment.experiment.folds):
-        training = np.maximum(known - (truth[rows] >= 0).sum(axis=0), 1)
-        prior: Doubles = (positives - (truth[rows] == 1).sum(axis=0)) / training
+        seen = fixed.truth if fixed else np.delete(truth, rows, axis=0)
+        training = np.maximum((seen >= 0).sum(axis=0), 1)
+        prior: Doubles = (seen == 1).sum(axis=0) / training
         result[rows] = ((np.abs(scores[rows] - prior) <= 1 / training + 1e-4) | (truth[rows] < 0)).all(axis=1)
     return result
 

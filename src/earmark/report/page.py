@@ -61,6 +61,8 @@ def render(assessment: Assessment, figure: Rendering) -> str:
             systems=assessment.performances,
             leader=leader and leader.performance,
             left_out=typeset.left_out(assessment),
+            design=typeset.design(experiment),
+            recipes=typeset.recipes(experiment),
             metrics=list(METRICS),
             tests=tests,
             figure=figure,

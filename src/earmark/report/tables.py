@@ -1,14 +1,17 @@
 """The rows of the CSV results. Metrics are in percent, and None where they are undefined."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from earmark.evaluation.assessment import ALL_TAGS, Assessment, Columns, Performance
+from earmark.evaluation.experiment import Experiment
 from earmark.evaluation.metrics import Decisions, defined_mean
 
 METRIC_COLUMNS = ["aroc", "map", "aroc_low", "aroc_high", "map_low", "map_high", "chance_map", *Decisions._fields]
+SYSTEM_COLUMNS = ["features", "learner", "options"]
 
 
 class Table(NamedTuple):
@@ -37,9 +40,18 @@ def _counts(assessment: Assessment, columns: Columns) -> list[int]:
     return [int(scored.sum()), int((~scored).sum()), int((~scorable).sum())]
 
 
+def _system(performance: Performance) -> list[str]:
+    system = performance.system
+    if system.scores_file:
+        return ["", "scores", json.dumps({"file": system.scores_file}, ensure_ascii=False)]
+    return ["; ".join(system.features), system.learner, json.dumps(system.options, ensure_ascii=False)]
+
+
 def summary(assessment: Assessment) -> Table:
+    """A row for each system."""
     header = ["system", *METRIC_COLUMNS, "coverage", "song_aroc", "song_map", "accuracy", "calibration_error"]
     header += ["confident_scores", "beats_chance", "songs", "tags", "tags_left_out", "folds_left_out"]
+    header += ["micro_aroc", "micro_map", *SYSTEM_COLUMNS]
     rows = [
         [
             each.name,
@@ -49,6 +61,8 @@ def summary(assessment: Assessment) -> Table:
             assessment.beats_chance(each.name, "aroc"),
             len(assessment.experiment.songs),
             *_counts(assessment, ALL_TAGS),
+            *_percent(*map(defined_mean, each.micro)),
+            *_system(each),
         ]
         for each in assessment.performances
     ]
@@ -57,7 +71,7 @@ def summary(assessment: Assessment) -> Table:
 
 def per_category(assessment: Assessment) -> Table:
     header = ["system", "category", *METRIC_COLUMNS, "accuracy", "chance_accuracy"]
-    header += ["tags", "tags_left_out", "folds_left_out"]
+    header += ["tags", "tags_left_out", "folds_left_out", *SYSTEM_COLUMNS]
     categories = assessment.experiment.labels.categories
     chance = {category: assessment.chance_accuracy(category) for category in categories}
     rows = [
@@ -67,6 +81,7 @@ def per_category(assessment: Assessment) -> Table:
             *_metrics(assessment, each, columns),
             *_percent(each.accuracy(category), chance[category]),
             *_counts(assessment, columns),
+            *_system(each),
         ]
         for each in assessment.performances
         for category, columns in categories.items()
@@ -79,11 +94,37 @@ def per_tag(assessment: Assessment) -> Table:
     labels, scorable = assessment.experiment.labels, assessment.scorable
     counts = np.stack([cells.sum(axis=0) for cells in (labels.truth == 1, labels.truth == 0, scorable, ~scorable)])
     rows = [
-        [each.name, *tag, *_metrics(assessment, each, [column]), *counts[:, column].tolist()]
+        [each.name, *tag, *_metrics(assessment, each, [column]), *counts[:, column].tolist(), *_system(each)]
         for each in assessment.performances
         for column, tag in enumerate(labels.tags)
     ]
+    return Table([*header, *SYSTEM_COLUMNS], rows)
+
+
+def per_fold(assessment: Assessment) -> Table:
+    """A row for each system in each fold of each repeat. Means are over the tags that are scorable in that fold."""
+    header = ["system", "repeat", "fold", "aroc", "map", "chance_map", "micro_aroc", "micro_map", "f_measure"]
+    header += ["accuracy", "songs", "tags", *SYSTEM_COLUMNS]
+    experiment, chance = assessment.experiment, defined_mean(assessment.chance.average_precision, axis=1)
+    folds = [
+        (repeat, fold_labels(experiment)[fold], int(songs))
+        for repeat, each in enumerate(experiment.repeats)
+        for fold, songs in zip(*np.unique(each, return_counts=True), strict=True)
+    ]
+    rows = []
+    for each in assessment.performances:
+        means = (defined_mean(cells, axis=1) for cells in each.ranking)
+        values = np.column_stack([*means, chance, *each.micro, each.fold_f_measure, each.fold_accuracy])
+        for (repeat, fold, songs), own, tags in zip(folds, values, assessment.scorable, strict=True):
+            rows.append([each.name, repeat, fold, *_percent(*own), songs, int(tags.sum()), *_system(each)])
     return Table(header, rows)
+
+
+def fold_labels(experiment: Experiment) -> list[str] | list[int]:
+    """Return the folds' names, as numbers if they all are."""
+    names = list(experiment.fold_names) or list(map(str, range(experiment.folds.max() + 1)))
+    numbered = all(name.isdecimal() and len(name) < 10 and str(int(name)) == name for name in names)
+    return list(map(int, names)) if numbered else names
 
 
 def significance(assessment: Assessment) -> Table:
@@ -97,10 +138,11 @@ def significance(assessment: Assessment) -> Table:
             each.test.folds,
             *_digits(each.test.t, each.test.p, each.test.t_corrected, each.test.p_corrected, each.p_holm),
             each.significant,
+            each.test.method,
         ]
         for each in assessment.comparisons
     ]
-    return Table([*header, "significant"], rows)
+    return Table([*header, "significant", "method"], rows)
 
 
 def confusion(assessment: Assessment) -> Table:
@@ -122,4 +164,6 @@ def duplicates(assessment: Assessment) -> Table:
     return Table(["recording", "id"], [[number, song] for number, songs in recordings for song in songs])
 
 
-TABLES = {table.__name__: table for table in (summary, per_tag, per_category, significance, confusion, duplicates)}
+TABLES = {
+    table.__name__: table for table in (summary, per_tag, per_category, per_fold, significance, confusion, duplicates)
+}

@@ -1,9 +1,11 @@
 """Numbers and users' text as the tables, figures and page show them."""
 
+import json
 import math
 import re
 import unicodedata
 
+from earmark.evaluation.experiment import SystemResult
 from earmark.evaluation.significance import Estimate
 
 # Control characters break XML and terminals. Surrogates stand for the bytes of a file name that is not UTF-8.
@@ -37,6 +39,14 @@ def percent(fraction: float, digits: int = 1) -> str:
 
 def interval(estimate: Estimate) -> str:
     return "-" if math.isnan(estimate.low) else f"[{percent(estimate.low)}, {percent(estimate.high)}]"
+
+
+def recipe(system: SystemResult) -> str:
+    """Return a system's features and learner, with the options that differ from their defaults."""
+    if system.scores_file:
+        return f"scores from {system.scores_file}"
+    options = ", ".join(f"{key}={json.dumps(system.options[key], ensure_ascii=False)}" for key in system.changed)
+    return system.learner and f"{system.learner}{f' ({options})' if options else ''} on {', '.join(system.features)}"
 
 
 def count(number: int, noun: str) -> str:

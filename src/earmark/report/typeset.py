@@ -3,9 +3,11 @@
 import math
 import re
 import textwrap
+from dataclasses import replace
 
 from earmark.evaluation.assessment import Assessment
-from earmark.report.text import count, interval, percent, printable, shorten, width
+from earmark.evaluation.experiment import Experiment
+from earmark.report.text import count, interval, percent, printable, recipe, shorten, width
 
 TERMINAL_COLUMNS = 79
 NOTHING_SCORABLE = "No fold holds both a positive and a negative song for any tag, so there is no AROC or MAP."
@@ -46,13 +48,34 @@ def left_out(assessment: Assessment) -> str:
     return f"{sentence} tag-fold pairs" + (f", including every fold of {count(tags, 'tag')}." if tags else ".")
 
 
+def design(experiment: Experiment) -> str:
+    """Return how the songs were split, such as `10 folds, 5 repeats`."""
+    split = "the test part of a fixed split" if experiment.is_fixed_split else count(experiment.fold_count, "fold")
+    return split + (f", {count(len(experiment.repeats), 'repeat')}" if experiment.reruns else "")
+
+
 def _caption(assessment: Assessment) -> str:
-    folds, tags = assessment.scorable.shape
-    sizes = f"{count(len(assessment.experiment.songs), 'song')}, {count(tags, 'tag')}, {count(folds, 'fold')}"
+    experiment = assessment.experiment
+    sizes = f"{count(len(experiment.songs), 'song')}, {count(len(experiment.labels.tags), 'tag')}, {design(experiment)}"
+    test = "bootstrap over groups" if experiment.is_bootstrapped else "corrected t-test"
     return (
         f"In percent; {sizes}. Data: songs for which the system had any. "
-        f"* Above chance (corrected t-test, Holm-adjusted p below 0.05). {left_out(assessment)}"
+        f"* Above chance ({test}, Holm-adjusted p below 0.05). {left_out(assessment)}"
     ).strip()
+
+
+def recipes(experiment: Experiment) -> str:
+    """Say each system's features, learner and options. Those that are one learner on their namesake go together."""
+    alone: dict[str, list[str]] = {}
+    others = []
+    for system in experiment.systems:
+        if system.features == (system.name,):
+            alone.setdefault(recipe(replace(system, features=("the feature of that name",))), []).append(system.name)
+        elif recipe(system):
+            others.append(f"{system.name}: {recipe(system)}.")
+    sentences = [*(f"{', '.join(names)}: {what}." for what, names in alone.items()), *others]
+    has_learner = any(system.learner for system in experiment.systems)
+    return " ".join([*sentences, *(["Options that are not named have their defaults."] if has_learner else [])])
 
 
 def _cells(assessment: Assessment) -> list[list[str]]:
@@ -81,14 +104,16 @@ def plain(assessment: Assessment) -> str:
     rows = _aligned([shorten(row[0], room) for row in cells], [row[1:] for row in cells])
     lines = ["  ".join(row).rstrip() for row in rows]
     lines.insert(1, "-" * width(lines[0]))
-    return "\n".join([*lines, "", *textwrap.wrap(_caption(assessment), TERMINAL_COLUMNS), ""])
+    notes = (printable(note) for note in (_caption(assessment), recipes(assessment.experiment)) if note)
+    return "\n\n".join(["\n".join(lines), *(textwrap.fill(note, TERMINAL_COLUMNS) for note in notes)]) + "\n"
 
 
 def markdown(assessment: Assessment) -> str:
     cells = _cells(assessment)
     rows = _aligned([escape_markdown(row[0]) for row in cells], [row[1:] for row in cells])
     rows.insert(1, ["-" * width(rows[0][0]), *("-" * (len(cell) - 1) + ":" for cell in rows[0][1:])])
-    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", escape_markdown(_caption(assessment)), ""])
+    notes = (escape_markdown(note) for note in (_caption(assessment), recipes(assessment.experiment)) if note)
+    return "\n\n".join(["\n".join(f"| {' | '.join(row)} |" for row in rows), *notes]) + "\n"
 
 
 def latex(assessment: Assessment) -> str:
@@ -108,6 +133,7 @@ def latex(assessment: Assessment) -> str:
             rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *systems, r"\midrule", chance, r"\bottomrule"),
             r"\end{tabular}",
+            rf"\par\smallskip{{\footnotesize\raggedright {escape_latex(recipes(assessment.experiment))}\par}}",
             r"\end{table}",
             "",
         ]

@@ -39,8 +39,8 @@ def _joined(row: Row, step: str, others: Row) -> Row:
     return others._replace(blob=lambda wanted: (row if wanted == step else others).blob(wanted))
 
 
-def experiment(job: Job, inputs: Any, **more: Any) -> tuple[Experiment, list[str]]:
-    """From `corpus`, `split` and `folds`. Return the names of the folds too."""
+def experiment(job: Job, inputs: Any, **more: Any) -> Experiment:
+    """From `corpus`, `split` and `folds`."""
     selection, split = load(inputs.split)
     by_fold = [arrays.unpack(file)[1] for file in inputs.folds]
-    return gather(load(inputs.corpus), selection, split, by_fold, job.settings, **more), split.names
+    return gather(load(inputs.corpus), selection, split, by_fold, job.settings, **more)
