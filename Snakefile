@@ -19,7 +19,7 @@ rule all:
     default_target: True
     input:
         rules.split_songs.output.folds,
-        rules.publish_model.output,
+        rules.publish_model.output if SETUP.trains else [],
         rules.summarise.output,
         rules.plot.output.png,
         rules.plot.output.svg,

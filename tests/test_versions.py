@@ -16,7 +16,8 @@ from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import Excerpt
 from earmark.corpus.songs import Labels, Tag
 from earmark.errors import Missing
-from earmark.experiment.systems import LEARNERS, System, learner_module
+from earmark.experiment.learners import LEARNERS, learner_module
+from earmark.experiment.systems import System
 from earmark.features import registry
 from earmark.features.assets import attach_assets
 from earmark.resources import EXAMPLE
@@ -77,7 +78,7 @@ def decoder_output(kind, folder):
 
 OUTPUTS = {
     **{f"feature {step}": partial(feature_output, step) for step in registry.built_in()},
-    **{f"learner {learner}": partial(learner_output, learner) for learner in LEARNERS},
+    **{f"learner {learner}": partial(learner_output, learner) for learner in (*LEARNERS, "sklearn.svm.LinearSVC")},
     **{f"decoder {kind}": partial(decoder_output, kind) for kind in ("flac", "opus")},
 }
 

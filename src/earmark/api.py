@@ -42,7 +42,7 @@ from earmark.settings import Settings, SplitTables
 Signal = tuple[ArrayLike, int]
 LOG = logging.getLogger("earmark")
 # Settings that act after the corpus is read. Any other needs it read again.
-LATER = ("systems", "features", "learners", "feature_files", "excerpt", "folds", "seed", "cache")
+LATER = ("systems", "ablate", "features", "learners", "feature_files", "excerpt", "folds", "seed", "repeats", "cache")
 
 
 def read_corpus(songs: AnyPath | Mapping[str, AnyPath], *, cores: int | None = None, **settings: Any) -> Dataset:
@@ -141,9 +141,9 @@ def evaluate(corpus: Dataset, systems: Any = None, *, cores: int | None = None, 
         selection = select(data, dataset.settings)
         split = split_songs(data, selection, dataset.settings)
         _say(*selection.notes, *split.notes)
-        folds = tqdm(range(len(split.names)), "Training", unit="fold", disable=None, leave=False)
+        folds = tqdm(range(split.trial_count), "Training", unit="fold", disable=None, leave=False)
         by_fold = [score_fold(data, selection, split, fold, dataset.settings) for fold in folds]
-    return Evaluation(gather(dataset.corpus, selection, split, by_fold, dataset.settings))
+    return Evaluation(gather(dataset.corpus, selection, split, by_fold, dataset.settings, scores=dataset.scores))
 
 
 def train(corpus: Dataset, *, cores: int | None = None, **settings: Any) -> Tagger:

@@ -65,6 +65,30 @@ Songs = Annotated[
 Paths = Annotated[list[UserPath], BeforeValidator(_as_paths)]
 
 
+class SystemEntry(BaseOptions):
+    """A system of your own. What it leaves out is taken from the system or feature of its name."""
+
+    name: str = Field(description="Its name in the results.")
+    features: Names | None = Field(None, min_length=1, description="Features, tables and networks.")
+    learner: str | None = Field(None, description="booster, svm, fusion, linear, or a classifier's import path.")
+    options: dict[str, Any] = Field({}, description="The learner's options, over those under `learners`.")
+
+
+def _as_entries(value: Any) -> Any:
+    return [value] if isinstance(value, Mapping) else _as_list(value)
+
+
+Systems = Annotated[
+    list[
+        Annotated[
+            Annotated[str, Tag("name")] | Annotated[SystemEntry, Tag("entry")],
+            Discriminator(lambda value: "entry" if isinstance(value, Mapping | SystemEntry) else "name"),
+        ]
+    ],
+    BeforeValidator(_as_entries),
+]
+
+
 class Settings(BaseOptions):
     """The keys of `config.yaml`. Relative paths start at the working folder."""
 
@@ -83,10 +107,12 @@ class Settings(BaseOptions):
     folds: int = Field(10, ge=2, description="Number of folds; a `fold` column overrides it.")
     group_by: str = Field("artist", description="Songs that share this value stay in one fold; or `none`.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the folds and every fit.")
+    repeats: int = Field(1, ge=1, le=100, description="Evaluate with this many seeds, from `seed` on, and pool them.")
     excerpt: tuple[float, float] | Literal["spread"] = Field(
         (30.0, 60.0), description="Start and end of the part to analyse in seconds, or windows across the whole song."
     )
-    systems: Names | None = Field(None, description="Systems to run; all that have data by default.")
+    systems: Systems | None = Field(None, description="Systems to run, by name or in full; by default all with data.")
+    ablate: Names = Field([], description="Systems to run again without each of their features in turn.")
     tables: dict[str, UserPath] = Field({}, description="Your own feature tables or embeddings, by name.")
     scores: dict[str, UserPath] = Field({}, description="Other systems' tables of id, category, tag, score, by name.")
     networks: dict[str, Network] = Field({}, description="Pretrained networks, each a feature and a system, by name.")
@@ -103,7 +129,7 @@ class Settings(BaseOptions):
     online: bool = Field(False, description="Look up missing lyrics, covers and social tags.")
     services: Services = Field(default_factory=Services, description="Which services answer, and where they are.")
     features: dict[str, dict[str, Any]] = Field({}, description="Options of each feature, by its name.")
-    learners: dict[str, dict[str, Any]] = Field({}, description="Options of `booster`, `svm` and `fusion`.")
+    learners: dict[str, dict[str, Any]] = Field({}, description="Options of each learner, by its name.")
 
     @model_validator(mode="before")
     @classmethod

@@ -48,6 +48,7 @@ VALUES = {
 # The held-out scores, and what it takes to judge them.
 SCORES = {
     "corpus": f"{WORK}/corpus.pickle",
+    "scores": f"{WORK}/scores.pickle",
     "split": f"{WORK}/split.pickle",
     "folds": expand(f"{WORK}/folds/{{fold}}.npz", fold=range(SURVEY.folds)),
 }

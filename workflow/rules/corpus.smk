@@ -5,6 +5,7 @@ rule read_corpus:
     output:
         corpus=f"{WORK}/corpus.pickle",
         tables=f"{WORK}/tables.pickle",
+        scores=f"{WORK}/scores.pickle",
         social=f"{WORK}/social_tags.pickle",
     log:
         f"{LOGS}/read_corpus/all.log",

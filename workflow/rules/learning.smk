@@ -17,14 +17,14 @@ rule split_songs:
         mem_mb=SETUP.memory(1000, per_input=1.5, per_label=8),
         runtime=SETUP.runtime(per_song=0.005),
     params:
-        settings=SETUP.uses(*SYSTEMS, "folds", "group_by", "seed"),
+        settings=SETUP.uses(*SYSTEMS, "folds", "group_by", "seed", "repeats"),
         code=SETUP.code("experiment"),
     script:
         "../scripts/split_songs.py"
 
 
 rule train_fold:
-    """Train every system without one fold, and score that fold."""
+    """Train every system without one fold of one repeat, or without a fixed split's test part, and score that."""
     input:
         **VALUES,
         split=f"{WORK}/split.pickle",
@@ -102,7 +102,7 @@ rule fit_on_all:
     input:
         **VALUES,
         split=f"{WORK}/split.pickle",
-        model=f"{WORK}/published",
+        model=f"{WORK}/published" if SETUP.trains else [],
     output:
         f"{WORK}/importances.pickle",
     log:

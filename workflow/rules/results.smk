@@ -56,7 +56,7 @@ rule summarise:
         mem_mb=SETUP.memory(1500, per_label=100),
         runtime=SETUP.runtime(per_song=0, per_label=2e-4),
     params:
-        settings=SETUP.uses(),
+        settings=SETUP.uses("scores"),
         code=SETUP.code("evaluation", "report"),
     script:
         "../scripts/summarise.py"
@@ -84,7 +84,7 @@ rule plot:
         mem_mb=SETUP.memory(1500, per_label=100),
         runtime=SETUP.runtime(per_song=0, per_label=2e-4),
     params:
-        settings=SETUP.uses(),
+        settings=SETUP.uses("scores"),
         code=SETUP.code("evaluation", "report"),
     script:
         "../scripts/plot.py"
@@ -96,7 +96,7 @@ rule write_report:
         **SCORES,
         figure=f"{WORK}/figure.pickle",
         importances=f"{WORK}/importances.pickle",
-        unpredicted=f"{WORK}/unpredicted.pickle",
+        unpredicted=[f"{WORK}/unpredicted.pickle"] if SETUP.trains else [],
         answers=ANSWERS,
         tables=f"{RESULTS}/scores.parquet",
         stems=rules.write_stems.output,

@@ -11,4 +11,5 @@ with running(snakemake) as job:
     job.say(*dataset.corpus.notes)
     job.save(snakemake.output.corpus, dataset.corpus)
     job.save(snakemake.output.tables, dataset.tables)
+    job.save(snakemake.output.scores, dataset.scores)
     job.save(snakemake.output.social, dataset.social)

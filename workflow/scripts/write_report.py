@@ -10,7 +10,7 @@ with running(snakemake) as job:
         job,
         snakemake.input,
         importances=load(snakemake.input.importances),
-        skipped=load(snakemake.input.unpredicted),
+        skipped=[row for rows in map(load, snakemake.input.unpredicted) for row in rows],
         notes=[note for answers in map(load, snakemake.input.answers) for note in answers.notes],
     )
     job.output(snakemake.output.page).write_bytes(page.render(assess(gathered), load(snakemake.input.figure)).encode())

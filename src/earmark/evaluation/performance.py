@@ -135,7 +135,7 @@ def _measure_repeat(
     binary, confusions = judge(slice(None))
     overall = float(defined_mean(by_song.aroc)), float(defined_mean(by_song.average_precision)), *calibration
     micro = metrics.micro_auc_per_fold(truth, scores, folds)
-    return _Repeat(ranking, micro, binary, np.transpose(by_fold), overall, confusions, draws, chance)
+    return _Repeat(ranking, micro, binary, np.array(by_fold).T, overall, confusions, draws, chance)
 
 
 def _accuracy(confusions: list[Indices]) -> float:

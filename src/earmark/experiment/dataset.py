@@ -1,12 +1,14 @@
 """A corpus with its settings, and the whole of extraction in one process."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from earmark._util.types import Doubles
 from earmark._util.workers import Workers
 from earmark.cache import Cache
+from earmark.corpus.scores import read_scores
 from earmark.corpus.songs import UNKNOWN, Corpus
 from earmark.experiment import context, systems
 from earmark.experiment.extraction import Progress, audio_items, extract_rows
@@ -14,6 +16,7 @@ from earmark.experiment.feature_set import FeatureSet
 from earmark.experiment.scanning import Table, read_social, read_tables, scan
 from earmark.features.assets import prepare_features
 from earmark.features.reading import Reader
+from earmark.learning.base import with_weak_negatives
 from earmark.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ class Dataset:
     corpus: Corpus
     tables: dict[str, Table] = field(default_factory=dict)
     social: context.Social = field(default_factory=dict)
+    scores: dict[str, Doubles] = field(default_factory=dict)  # other systems', as (songs, tags)
 
     def __repr__(self) -> str:
         return f"<earmark dataset: {len(self.corpus.songs):,} songs, {len(self.corpus.labels.tags):,} tags>"
@@ -55,7 +59,16 @@ class Dataset:
 def read_dataset(settings: Settings, cache: Cache, workers: Workers) -> Dataset:
     """Read all that the settings name, but for the audio itself."""
     corpus = scan(settings, cache, workers)
-    return Dataset(settings, corpus, read_tables(settings, corpus), read_social(settings, corpus))
+    return Dataset(
+        settings, corpus, read_tables(settings, corpus), read_social(settings, corpus), _read_scores(settings, corpus)
+    )
+
+
+def _read_scores(settings: Settings, corpus: Corpus) -> dict[str, Doubles]:
+    if corpus.no_labels or not settings.scores:
+        return {}
+    judged = replace(corpus, labels=with_weak_negatives(corpus.labels))
+    return {name: read_scores(file, judged, system=name) for name, file in settings.scores.items()}
 
 
 def extract_features(

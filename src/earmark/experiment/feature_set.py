@@ -1,5 +1,6 @@
 """A corpus's features, as matrices."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -55,6 +56,12 @@ class FeatureSet:
             if rows
         }
         self.features = {name: feature for name, feature in features.items() if feature.source in self.rows}
+
+    def with_seed(self, seed: int) -> "FeatureSet":
+        """Return the same values, with another seed for the fitted steps."""
+        other = copy.copy(self)
+        other.seed = seed
+        return other
 
     def values(self, name: str, rows: Indices) -> StepValues:
         """Return what a feature's per-song step gave for some songs."""

@@ -1,5 +1,6 @@
 """Which songs and systems take part in an experiment, and which songs belong together."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from earmark.experiment.albums import shared_values
 from earmark.experiment.duplicates import near_copies
 from earmark.experiment.feature_set import FeatureSet
 from earmark.experiment.folds import linked_groups, same_value_pairs
-from earmark.experiment.systems import FALLBACK, RECORDING, System
+from earmark.experiment.systems import FALLBACK, RECORDING, SCORES, System
 from earmark.features.audio.recording import START
 from earmark.settings import Settings
 
@@ -28,8 +29,8 @@ class Selection:
     starts: Floats  # likewise: where its excerpt starts, in seconds
     shared: dict[str, Indices]  # by feature, likewise: songs with one number have its value from their album
     usable: Indices  # labelled or not
-    systems: list[System]  # each with those of its features that have data
-    coverage: dict[str, float]  # by system
+    systems: list[System]  # to train, each with those of its features that have data
+    coverage: dict[str, float]  # by system, also for those under `scores`
     model_features: list[str]
     features: list[str]  # all that the systems and the model use
     skipped: list[Skipped]
@@ -38,7 +39,7 @@ class Selection:
 
 def select(data: FeatureSet, settings: Settings) -> Selection:
     """Find the songs and systems that have data, and which songs belong together."""
-    songs, chosen = data.corpus.songs, systems.chosen_systems(settings)
+    songs = data.corpus.songs
     wanted, titled = systems.wanted_features(settings), systems.titled_features(settings)
     has_data = {name: data.has_data(name) for name in (*wanted, *data.tables)}
     with_titles = has_data | {name: data.has_data(name, titles=True) for name in titled}
@@ -46,33 +47,34 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
     unread = [source for source in ("lyrics", "cover") if source not in data.rows]
     has_unread = np.array([any(getattr(song, source) for source in unread) for song in songs])
     usable = np.any([has_unread, *with_titles.values()], axis=0)
-    skipped = _song_problems(data, usable)
     labels = data.corpus.labels
     # Every song is an example for a playlist's tag: a weak one against it, if it is not on the list.
-    rows = np.flatnonzero(usable & ((labels.truth != UNKNOWN).any(axis=1) | bool(labels.positive_only)))
+    labelled = (labels.truth != UNKNOWN).any(axis=1) | bool(labels.positive_only)
+    parts = np.array([song.split for song in songs])
+    labelled &= (parts != "") | (parts == "").all()
+    if settings.scores:  # another system has scored these songs, whatever we have of them
+        usable |= labelled
+    skipped, rows = _song_problems(data, usable), np.flatnonzero(usable & labelled)
     example = f" For {skipped[0].id}: {skipped[0].reason}." if skipped else ""
     if len(rows) < 2:
         raise UserError(f"fewer than two labelled songs have usable audio, lyrics, a cover or a table row.{example}")
 
-    running, coverage, left_out = [], {}, {}
-    for system in chosen:
-        present = with_titles if len(system.features) == 1 else has_data
-        features = tuple(name for name in system.features if present[name][rows].any())
-        if len(features) >= (2 if system.name == "concatenated" and not settings.systems else 1):
-            running.append(replace(system, features=features))
-            coverage[system.name] = float(np.any([has_data[name][rows] for name in features], axis=0).mean())
-        elif features:
-            left_out[system.name] = f"only {features[0]} of its parts has data"
-        else:
-            left_out[system.name] = _why_not(data, system.features[0], wanted.get(system.features[0], ""))
-    if not running:
+    running, left_out, notes = _runnable(data, settings, rows, has_data, with_titles)
+    scored = rows[parts[rows] == "test"] if "test" in parts[rows] else rows
+    coverage = {
+        system.name: float(np.any([has_data[name][scored] for name in system.features], axis=0).mean())
+        for system in running
+    } | dict.fromkeys(settings.scores, 1.0)
+    if not coverage:
         why = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
         raise UserError(f"no system can run ({why}).{example}")
 
     model = [name for name in systems.model_features(settings) if has_data[name][rows].any()]
     if "audio" not in map(wanted.get, model) and FALLBACK in wanted and has_data[FALLBACK][rows].any():
         model.append(FALLBACK)
-    notes = [f"{name} is left out: {why}" for name, why in data.unavailable.items() if _has_source(data, wanted[name])]
+    if not running:
+        notes.append("Only the systems under `scores` are judged. Nothing is trained, so this run saves no model.")
+    notes += [f"{name} is left out: {why}" for name, why in data.unavailable.items() if _has_source(data, wanted[name])]
     if lost := int((~usable).sum()):
         notes.append(f"{lost} of {len(songs)} songs have nothing usable and are left out; skipped.csv says why.")
     copies, starts = _recordings(data, rows)
@@ -92,6 +94,40 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
         skipped=skipped + [Skipped(name, "", "system", reason) for name, reason in left_out.items()],
         notes=notes,
     )
+
+
+def _runnable(
+    data: FeatureSet, settings: Settings, rows: Indices, has_data: dict[str, Mask], with_titles: dict[str, Mask]
+) -> tuple[list[System], dict[str, str], list[str]]:
+    """Return the systems that have data and their ablations, why each of the others is left out, and notes."""
+    running, left_out, notes = [], {}, []
+    entries = {entry if isinstance(entry, str) else entry.name: entry for entry in settings.systems or ()}
+    for system in systems.chosen_systems(settings):
+        if system.learner == SCORES:
+            continue
+        present = with_titles if len(system.features) == 1 else has_data
+        features = [name for name in system.features if present[name][rows].any()]
+        if not features:
+            source = systems.feature_sources(system.features, settings).get(system.features[0], "")
+            left_out[system.name] = _why_not(data, system.features[0], source)
+            continue
+        if len(features) == 1 and system.name == "concatenated":
+            left_out[system.name] = f"only {features[0]} of its parts has data"
+            if system.name in entries:
+                notes.append(f"concatenated is left out: {left_out[system.name]}.")
+            continue
+        lacking = [name for name in system.features if name not in features]
+        if lacking and not isinstance(entries.get(system.name, ""), str):
+            notes.append(f"{system.name} runs without {', '.join(lacking)}, for which no labelled song has data.")
+        running.append(system.only(features))
+        if system.name in settings.ablate and len(features) > 1:
+            running += running[-1].ablations()
+        elif system.name in settings.ablate:
+            notes.append(f"{system.name} has no ablation: only {features[0]} of its parts has data.")
+    for name, count in Counter([*(system.name for system in running), *settings.scores]).items():
+        if count > 1:
+            raise UserError(f"ablate: the name {name!r} is that of an ablation: give your system another")
+    return running, left_out, notes
 
 
 def with_unlabelled(selection: Selection, corpus: Corpus) -> Selection:

@@ -1,21 +1,18 @@
 """The systems: each a set of features and a learner."""
 
-import importlib
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from types import ModuleType
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from earmark._util.code import PACKAGE, code_digest
 from earmark.errors import UserError, nearest
 from earmark.experiment import recipes
+from earmark.experiment.learners import learner_module, learner_options
 from earmark.features import registry
 from earmark.learning.base import Learner
-from earmark.options import validate
-from earmark.settings import Settings
+from earmark.settings import Settings, SystemEntry
 
-LEARNERS = {"booster": "earmark.learning.boosting", "svm": "earmark.learning.svm", "fusion": "earmark.learning.fusion"}
+SCORES = "scores"  # in place of the learner of a system that was run elsewhere
 FALLBACK = "mfcc"  # for a model that would otherwise have no audio feature
 RECORDING = "recording"  # finds duplicates
 
@@ -28,22 +25,25 @@ class System:
     features: tuple[str, ...]
     learner: str = "booster"
     arguments: dict[str, Any] = field(default_factory=dict)  # for the learner, beside the user's options
+    options: dict[str, Any] = field(default_factory=dict)  # the user's, for this system alone
 
     def new_learner(self, options: Mapping[str, Any], seed: int) -> Learner:
-        """Return the learner, not yet fitted."""
-        module = learner_module(self.learner)
-        return module.Learner(validate(module.Options, options), seed, **self.arguments)
+        """Return the learner, not yet fitted. The system's own options are laid over `options`."""
+        checked = learner_options(self.learner, {**options, **self.options}, where=f"systems.{self.name}")
+        return learner_module(self.learner).Learner(checked, seed, **self.arguments)
 
+    def only(self, features: Iterable[str]) -> "System":
+        """Return the system with some of its features. Its `arguments` are all by feature."""
+        kept = tuple(features)
+        arguments = {key: {name: by_name[name] for name in kept} for key, by_name in self.arguments.items()}
+        return replace(self, features=kept, arguments=arguments)
 
-def learner_module(learner: str) -> ModuleType:
-    """Import a learner."""
-    return importlib.import_module(LEARNERS[learner])
-
-
-def learner_code(learner: str) -> str:
-    """Return the digest of a learner's own code, which holds its `VERSION`."""
-    path = PACKAGE.joinpath(*LEARNERS[learner].split(".")[1:])
-    return code_digest(path if path.is_dir() else path.with_suffix(".py"), ("earmark.learning.",))
+    def ablations(self) -> list["System"]:
+        """Return the system without each of its features in turn."""
+        return [
+            replace(self.only(name for name in self.features if name != left), name=f"{self.name} without {left}")
+            for left in self.features
+        ]
 
 
 def _labrosa(name: str, **weights: int) -> System:
@@ -83,15 +83,22 @@ def all_systems(settings: Settings) -> dict[str, System]:
             (*recipes.BEST, *settings.tables, *settings.networks, *(each.name for each in own if each.is_savable)),
             "fusion",
         ),
+        *(System(name, (), SCORES) for name in settings.scores),
     )
-    for name in (*names, *settings.networks):
-        if not re.fullmatch(r"\w[\w .+-]*", name):
-            raise UserError(
-                f"{name!r} cannot name a table, a network or a feature: use letters, digits, spaces and _ . + -"
-            )
+    for name in (*names, *settings.networks, *settings.scores):
+        _check_name(name)
         if name in registry.built_in() or sum(system.name == name for system in systems) > 1:
-            raise UserError(f"the name {name!r} is taken: give your table, network or feature file another")
+            raise UserError(f"the name {name!r} is taken: give your table, network, scores or feature file another")
     return {system.name: system for system in systems}
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w .+-]*", name):
+        raise UserError(
+            f"{name!r} cannot name a system, a table, a network or a feature: use letters, digits, spaces and _ . + -"
+        )
+    if name == "chance":
+        raise UserError("the name 'chance' is taken: the results use it for a random ranking")
 
 
 def chosen_systems(settings: Settings) -> list[System]:
@@ -102,14 +109,48 @@ def chosen_systems(settings: Settings) -> list[System]:
         for variant in (name, *registry.find(name, settings).names):
             registry.configure(variant, settings)
     for name, options in settings.learners.items():
-        if name not in LEARNERS:
-            raise UserError(f"learners: there is no learner {name!r}.{nearest(name, LEARNERS)}")
-        validate(learner_module(name).Options, options, where=f"learners.{name}")
-    systems = all_systems(settings)
-    for name in settings.systems or ():
-        if name not in systems:
-            raise UserError(f"systems: there is no system {name!r}.{nearest(name, systems)}")
-    return [system for system in systems.values() if not settings.systems or system.name in settings.systems]
+        learner_options(name, options, where=f"learners.{name}")
+    known = all_systems(settings)
+    chosen = {name: each for name, each in known.items() if not settings.systems or each.learner == SCORES}
+    given: dict[str, System] = {}
+    for entry in settings.systems or ():
+        system = _named(entry, known, settings, "systems") if isinstance(entry, str) else _own(entry, known, settings)
+        if given.setdefault(system.name, system) != system:
+            raise UserError(f"systems: two different systems have the name {system.name!r}")
+    chosen |= given
+    for name in settings.ablate:
+        chosen[name] = chosen.get(name) or _named(name, known, settings, "ablate")
+        if len(chosen[name].features) < 2:
+            raise UserError(f"ablate: {name!r} needs two features or more, so that one can be left out")
+    return [chosen[name] for name in {**known, **chosen} if name in chosen]
+
+
+def _named(name: str, known: Mapping[str, System], settings: Settings, key: str) -> System:
+    """Return a known system, or a built-in feature alone."""
+    if name in known:
+        return known[name]
+    if name.rstrip("0123456789") not in registry.built_in():
+        raise UserError(f"{key}: there is no system {name!r}.{nearest(name, [*known, *registry.built_in()])}")
+    return System(name, (registry.configure(name, settings).name,))
+
+
+def _own(entry: SystemEntry, known: Mapping[str, System], settings: Settings) -> System:
+    _check_name(entry.name)
+    if entry.name == "best" or entry.name in settings.scores:
+        raise UserError(f"systems: the name {entry.name!r} is taken: give your system another")
+    if entry.features:
+        for name in entry.features:
+            if name not in settings.tables:
+                registry.configure(name, settings)
+        base = System(entry.name, tuple(entry.features))
+    else:
+        base = _named(entry.name, known, settings, "systems")
+    learner = entry.learner or base.learner
+    system = System(
+        entry.name, base.features, learner, base.arguments if learner == base.learner else {}, entry.options
+    )
+    system.new_learner(settings.learners.get(learner, {}), settings.seed)  # refuses wrong options before any work
+    return system
 
 
 def model_features(settings: Settings) -> list[str]:
@@ -130,7 +171,7 @@ def wanted_features(settings: Settings) -> dict[str, str]:
 def for_model_only(settings: Settings) -> Settings:
     """Return settings that give the same model, without the work of the other systems where that is possible."""
     has_best = any(system.name == "best" for system in chosen_systems(settings))
-    return settings.model_copy(update={"systems": ["best"]}) if has_best else settings
+    return settings.model_copy(update={"systems": ["best"], "ablate": []}) if has_best else settings
 
 
 def titled_features(settings: Settings) -> set[str]:

@@ -1,5 +1,6 @@
 """Fitting systems through the cache: on each fold's training songs, and on all labelled songs."""
 
+import json
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,11 +10,13 @@ import numpy as np
 from earmark._util import arrays
 from earmark._util.digests import digest
 from earmark._util.types import Floats, Indices
+from earmark.errors import UserError
 from earmark.experiment.albums import withheld
 from earmark.experiment.feature_set import Block, FeatureSet
+from earmark.experiment.learners import learner_code, plain_options
 from earmark.experiment.selection import Selection, with_unlabelled
-from earmark.experiment.splitting import Split
-from earmark.experiment.systems import System, learner_code
+from earmark.experiment.splitting import Split, Trial
+from earmark.experiment.systems import System
 from earmark.features.base import Arrays
 from earmark.learning.base import Blocks
 from earmark.learning.fusion import HeldOut
@@ -25,33 +28,39 @@ Importances = list[list[tuple[str, float]]]  # for each tag, its most important 
 
 
 class Trainer:
-    """Fits systems on the indices `train` within the selection's rows. No other song's label can be reached from here.
+    """Fits systems on a trial's training songs, with its seed. No test song's label can be reached from here.
 
-    Fitted features learn from those songs too. Without `train`, they learn from all songs, labelled or not, and
-    systems from all the selection's rows.
+    Fitted features learn from the training songs alone, and learners make their choices on the validation songs.
+    Without a trial, features learn from all songs, labelled or not, and systems from all the selection's rows; but
+    neither from the test part of a fixed split. `rows` are the songs of the corpus that the learners are given.
     """
 
-    def __init__(
-        self, data: FeatureSet, selection: Selection, settings: Settings, train: Indices | None = None
-    ) -> None:
+    def __init__(self, data: FeatureSet, selection: Selection, settings: Settings, trial: Trial | None = None) -> None:
         self._data = data
         self._settings = settings
-        if train is None:
-            self._train, self._labelled = np.arange(len(selection.rows)), selection.rows
-            rows = seen = data.everyone
+        self._seed = trial.seed if trial else settings.seed
+        self._validation = None
+        data = data.with_seed(self._seed)
+        if trial is None:
+            may_see = np.array([song.split != "test" for song in data.corpus.songs])
+            self._train, self._labelled = np.flatnonzero(may_see[selection.rows]), selection.rows
+            rows, seen = data.everyone, np.flatnonzero(may_see)
         else:
-            self._train, self._labelled = train, np.arange(len(selection.rows))
-            rows, seen = selection.rows, train
+            self._train, self._labelled = np.append(trial.train, trial.validation), np.arange(len(selection.rows))
+            rows, seen = selection.rows, trial.train
+            if len(trial.validation):
+                self._validation = np.arange(len(self._train)) >= len(trial.train)
+        self.rows = selection.rows[self._train]
         self._groups = np.unique(selection.groups[self._train], return_inverse=True)[1]
         self._withheld = {
             name: withheld(shared, self._train, self._groups) for name, shared in selection.shared.items()
         }
-        self.labels = data.corpus.labels.rows(selection.rows[self._train])
+        self.labels = data.corpus.labels.rows(self.rows)
         self.block: Callable[[str], Block] = cache(lambda name: data.block(name, rows, seen))
         self._key = cache(lambda name: digest(data.key(name, rows, seen), bytes(self._withheld.get(name, b""))))
         parts = self.labels.truth, self._labelled[self._train], self._groups
         vocabulary = self.labels.tags, self.labels.classes, self.labels.positive_only
-        self._task = digest(vocabulary, *(part.tobytes() for part in parts))
+        self._task = digest(vocabulary, len(trial.validation) if trial else 0, *(part.tobytes() for part in parts))
 
     def blocks(self, system: System, indices: Indices) -> Blocks:
         """Return a system's features for some of the selection's rows."""
@@ -63,34 +72,45 @@ class Trainer:
             matrix[self._withheld[name][indices]] = np.nan
         return matrix
 
+    def options(self, system: System) -> dict[str, Any]:
+        """Return all the options of a system's learner, as JSON values."""
+        return plain_options(system.learner, self._settings.learners.get(system.learner, {}) | system.options)
+
     def fit(self, system: System, purpose: str, keep: Callable[[Any], tuple[object, Arrays]]) -> tuple[Any, Arrays]:
         """Return the JSON value and the arrays that `keep` takes from the fitted learner, cached under `purpose`."""
-        options, seed = self._settings.learners.get(system.learner, {}), self._settings.seed
 
         def compute() -> bytes:
-            learner = system.new_learner(options, seed)
-            return arrays.pack(*keep(learner.fit(self.blocks(system, self._train), self.labels, self._groups)))
+            learner = system.new_learner(self._settings.learners.get(system.learner, {}), self._seed)
+            learner.fit(self.blocks(system, self._train), self.labels, self._groups, validation=self._validation)
+            return arrays.pack(*keep(learner))
 
         features = {name: self._key(name) for name in system.features}
-        key = digest(purpose, learner_code(system.learner), options, seed, system.arguments, features, self._task)
+        recipe = learner_code(system.learner), self.options(system), self._seed, system.arguments, system.features
+        key = digest(purpose, recipe, features, self._task)
         header, stored = arrays.unpack(self._data.cache.remember(key, f"train {system.name}", compute))
         return header, dict(stored)
 
 
 def score_fold(data: FeatureSet, selection: Selection, split: Split, fold: int, settings: Settings) -> Arrays:
-    """Train every system without one fold, and return `<system>/scores` and `<system>/decisions` for that fold."""
-    train, test = np.flatnonzero(split.folds != fold), np.flatnonzero(split.folds == fold)
-    if not len(test):  # there may be fewer folds than were asked for, once duplicates are known
+    """Train every system for the trial numbered `fold`, and score its test songs.
+
+    Returns `<system>/scores`, `<system>/decisions`, and `<system>/options`: JSON of the options, and of which are set.
+    """
+    if fold >= split.trial_count:  # there may be fewer folds than were asked for, once duplicates are known
         return {}
-    trainer = Trainer(data, selection, settings, train)
+    trial = split.trial(fold)
+    trainer = Trainer(data, selection, settings, trial)
     results: Arrays = {}
     for system in selection.systems:
 
         def predict(learner: Any, system: System = system) -> tuple[None, Arrays]:
-            prediction = learner.predict(trainer.blocks(system, test))
+            prediction = learner.predict(trainer.blocks(system, trial.test))
             return None, {"scores": prediction.scores, "decisions": prediction.decisions}
 
         results |= {f"{system.name}/{part}": array for part, array in trainer.fit(system, "scores", predict)[1].items()}
+        options, defaults = trainer.options(system), plain_options(system.learner, {})
+        changed = [key for key, value in options.items() if key not in defaults or value != defaults[key]]
+        results[f"{system.name}/options"] = np.array([json.dumps([options, changed])])
     return results
 
 
@@ -118,7 +138,9 @@ class Trained(NamedTuple):
 
 
 def train_model(data: FeatureSet, selection: Selection, settings: Settings) -> Trained:
-    """Train `best` on all labelled songs. The unlabelled ones show it what else the library holds."""
+    """Train `best` on all labelled songs but a fixed split's test part. Unlabelled ones show what else there is."""
+    if not selection.systems:
+        raise UserError("there is no model to train: no labelled song has usable audio, lyrics, a cover or a table row")
 
     def keep(learner: Any) -> tuple[object, Arrays]:
         held_out = {f"held_out/{name}": array for name, array in learner.held_out._asdict().items()}
@@ -138,4 +160,4 @@ def train_model(data: FeatureSet, selection: Selection, settings: Settings) -> T
         learner_state=state,
     )
     blocks = {name: trainer.block(name).matrix for name in used}
-    return Trained(model, blocks, held_out._replace(rows=selection.usable[held_out.rows]))
+    return Trained(model, blocks, held_out._replace(rows=trainer.rows[held_out.rows]))

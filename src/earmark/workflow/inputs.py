@@ -40,7 +40,7 @@ def _joined(row: Row, step: str, others: Row) -> Row:
 
 
 def experiment(job: Job, inputs: Any, **more: Any) -> Experiment:
-    """From `corpus`, `split` and `folds`."""
+    """From `corpus`, `split`, `folds` and `scores`."""
     selection, split = load(inputs.split)
     by_fold = [arrays.unpack(file)[1] for file in inputs.folds]
-    return gather(load(inputs.corpus), selection, split, by_fold, job.settings, **more)
+    return gather(load(inputs.corpus), selection, split, by_fold, job.settings, scores=load(inputs.scores), **more)

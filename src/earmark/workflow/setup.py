@@ -11,6 +11,7 @@ from earmark._util.digests import digest, stat_digest
 from earmark.config import read_config
 from earmark.errors import UserError, exit_on_user_error, nearest
 from earmark.experiment import systems
+from earmark.experiment.context import may_look_up
 from earmark.features import registry
 from earmark.features.reading import reader_versions
 from earmark.library.results_folder import ResultsFolder
@@ -24,9 +25,9 @@ EXAMPLE_SETTINGS = {"songs": EXAMPLE / "songs.csv", "tags": ["use", "kind"], "gr
 EXTRACTION = ("features", "feature_files", "decode_seconds")
 AUDIO = (*EXTRACTION, "excerpt", "musicnn_weights", "solos")
 CONTEXT = (*EXTRACTION, "lexicon", "sentence_encoder", "online", "services")
-SYSTEMS = ("systems", "tables", "networks", "feature_files", "features")
+SYSTEMS = ("systems", "ablate", "scores", "tables", "networks", "feature_files", "features")
 TRAINING = ("learners", "seed")
-_LATER = {*AUDIO, *CONTEXT, *SYSTEMS, *TRAINING, "folds", "stems"} - {"tables", "decode_seconds"}
+_LATER = {*AUDIO, *CONTEXT, *SYSTEMS, *TRAINING, "folds", "repeats", "stems"} - {"tables", "scores", "decode_seconds"}
 CORPUS = tuple(name for name in Settings.model_fields if name not in _LATER)
 
 
@@ -58,6 +59,17 @@ class Setup:
             for key in ("features", "networks"):
                 used[key] = {name: options for name, options in used.get(key, {}).items() if name in names}
         return used
+
+    @property
+    def trains(self) -> bool:
+        """Whether a run has a model to train. It has none if there is nothing but `scores` to judge."""
+        settings = self.settings
+        if not settings.scores:
+            return True
+        if settings.systems:
+            return any(system.features for system in systems.chosen_systems(settings))
+        has_files = any(song.path or song.lyrics or song.cover for song in self.survey.songs)
+        return bool(has_files or settings.tables or settings.social_tags or may_look_up(settings))
 
     def features(self, *, audio: bool) -> list[str]:
         """Return the wanted features of audio, or those of the other sources. Networks have a rule of their own."""

@@ -43,8 +43,10 @@ class Survey:
 
     @cached_property
     def folds(self) -> int:
-        """The most folds that there can be. Unusable songs and duplicates may yet make them fewer."""
-        return len({song.fold for song in self.songs} - {""}) or self._settings.folds
+        """The most folds that there can be, over all repeats. Unusable songs and duplicates may make them fewer."""
+        if any(song.split for song in self.songs):
+            return self._settings.repeats
+        return self._settings.repeats * (len({song.fold for song in self.songs} - {""}) or self._settings.folds)
 
     def audio_digest(self, shard: str) -> str:
         """Return a digest of the names and stats of a shard's files."""
