@@ -1,5 +1,6 @@
 """The settings as given, before validation."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,43 @@ import yaml
 
 from earmark.errors import UserError
 
+CONFIG = Path("config.yaml")
+# Where the working folder keeps what a user made. Unlike results and the cache, none of it can be made again.
+USER_DATA = Path("earmark-data")
+REMEMBERED = USER_DATA / "settings.yaml"
+
 
 def read_config(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `config.yaml` of the working folder, if there is one, under the settings from the command line.
+    """Return what `earmark learn` remembered, under the working folder's `config.yaml`, under the command line.
+
+    The remembered settings belong to one library, and are left out if `songs` names another.
+    """
+    given = merged(read_settings_file(CONFIG), overrides)
+    remembered = read_settings_file(REMEMBERED)
+    if given.get("songs") is None:
+        given.pop("songs", None)
+    elif songs_key(given["songs"]) != songs_key(remembered.get("songs", given["songs"])):
+        return given
+    return merged(remembered, given)
+
+
+def read_settings_file(file: Path) -> dict[str, Any]:
+    """Return the settings in a file, if there is one.
 
     Snakemake's own `configfile:` would answer a typing mistake with a traceback, and refuse a file of comments.
     """
-    file = Path("config.yaml")
     try:
         config = (yaml.safe_load(file.read_bytes()) if file.is_file() else None) or {}
     except yaml.YAMLError as error:
-        raise UserError(f"config.yaml is not valid YAML: {' '.join(str(error).split())}") from None
+        raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(config, dict):
-        raise UserError("config.yaml must hold lines of `key: value`")
-    return merged(config, overrides)
+        raise UserError(f"{file} must hold lines of `key: value`")
+    return config
+
+
+def songs_key(songs: Any) -> str:
+    """Return the real path that stands for a value of `songs`: of several tables, that of the training songs."""
+    return os.path.realpath(Path(str(songs.get("train") if isinstance(songs, Mapping) else songs)).expanduser())
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ rule read_corpus:
         tables=f"{WORK}/tables.pickle",
         scores=f"{WORK}/scores.pickle",
         social=f"{WORK}/social_tags.pickle",
+        files=f"{WORK}/files.pickle",
     log:
         f"{LOGS}/read_corpus/all.log",
     benchmark:

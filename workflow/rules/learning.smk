@@ -52,9 +52,10 @@ rule train_model:
     input:
         **VALUES,
         split=f"{WORK}/split.pickle",
+        files=f"{WORK}/files.pickle",
     output:
         model=f"{WORK}/model.earmark",
-        predictions=f"{WORK}/predictions.csv",
+        predictions=f"{WORK}/predictions.pickle",
         skipped=f"{WORK}/unpredicted.pickle",
     log:
         f"{LOGS}/train_model/all.log",
@@ -68,7 +69,7 @@ rule train_model:
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
         settings=SETUP.uses(*TRAINING, "excerpt"),
-        code=SETUP.code("experiment", "learning"),
+        code=SETUP.code("experiment", "learning", "library/publishing.py", "library/provenance.py"),
     script:
         "../scripts/train_model.py"
 
@@ -77,7 +78,7 @@ rule publish_model:
     """Replace the model and its predictions. `update` keeps the old ones until the new ones are whole."""
     input:
         model=f"{WORK}/model.earmark",
-        predictions=f"{WORK}/predictions.csv",
+        predictions=f"{WORK}/predictions.pickle",
     output:
         model=update(f"{RESULTS}/model.earmark"),
         predictions=update(f"{RESULTS}/predictions.csv"),

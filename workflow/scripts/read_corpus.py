@@ -1,3 +1,4 @@
+from earmark.config import songs_key
 from earmark.experiment.dataset import read_dataset
 from earmark.workflow.job import running
 
@@ -7,9 +8,10 @@ with running(snakemake) as job:
         dataset.corpus.notes.insert(
             0, "`songs` is not set, so this is the bundled example: a demonstration, not a benchmark."
         )
-    job.results.note_songs(is_example=snakemake.params.is_example)
+    job.results.note_songs(songs_key(snakemake.params.settings["songs"]), is_example=snakemake.params.is_example)
     job.say(*dataset.corpus.notes)
     job.save(snakemake.output.corpus, dataset.corpus)
     job.save(snakemake.output.tables, dataset.tables)
     job.save(snakemake.output.scores, dataset.scores)
     job.save(snakemake.output.social, dataset.social)
+    job.save(snakemake.output.files, dataset.files)

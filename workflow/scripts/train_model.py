@@ -1,13 +1,16 @@
-from earmark.corpus.cells import save_csv
-from earmark.experiment.predicting import COLUMNS, predict_unlabelled
+from earmark.experiment.predicting import predict_songs
 from earmark.experiment.training import train_model
+from earmark.library.publishing import corpus_table
 from earmark.workflow.inputs import feature_set
 from earmark.workflow.job import load, running
 
 with running(snakemake) as job:
     data, (selection, _) = feature_set(job, snakemake.input), load(snakemake.input.split)
     model, blocks, _ = train_model(data, selection, job.settings)
-    rows, skipped = predict_unlabelled(model, data.corpus, blocks, selection.usable)
+    asked = data.corpus.unlabelled()
+    rows = selection.usable[asked[selection.usable].any(axis=1)]
+    prediction, skipped = predict_songs(model, data.corpus, blocks, rows)
+    table = corpus_table(data, load(snakemake.input.files), model.labels, prediction, asked, job.settings.excerpt)
     job.output(snakemake.output.model).write_bytes(model.to_bytes())
-    save_csv(job.output(snakemake.output.predictions), COLUMNS, rows)
+    job.save(snakemake.output.predictions, table)
     job.save(snakemake.output.skipped, skipped)

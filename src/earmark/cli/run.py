@@ -3,17 +3,40 @@
 import argparse
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 from typing import NoReturn
 
+from earmark.config import REMEMBERED
 from earmark.errors import UserError
 from earmark.resources import PROFILES, SNAKEFILE
 from earmark.workflow import BRIEF
 
+HELP = """\
+usage: earmark run [--config KEY=VALUE ...] [--configfile FILE] [TARGET ...] [snakemake options]
+
+Compare feature sets on labelled songs by cross-validation, train the model, and write results/report.html.
+To tag a library of your own, `earmark learn FOLDER` is much quicker.
+
+Settings come from --config, over --configfile, over config.yaml, over what `earmark learn` remembered.
+With none, it runs on a bundled example.
+
+  earmark run --config songs=songs.csv tags=genre,mood     a table of songs, or a folder of music
+  earmark run --config systems=mfcc,best folds=5           fewer systems and folds
+  earmark run results/features/mfcc.parquet                one file of the results
+  earmark run --dry-run                                    show what would be done
+  earmark run --cores 2                                    default: all
+  earmark run --profile slurm                              on a cluster
+
+Any other option is Snakemake's: see `snakemake --help`."""
+
 
 def main(arguments: list[str]) -> NoReturn:
     """Become Snakemake. Its default profile lies beside the Snakefile, and asks for all cores."""
+    if {"-h", "--help"} & set(arguments):
+        print(HELP)
+        sys.exit(0)
     _check_config(arguments)
     for place, argument in enumerate(arguments):
         flag, equals, name = argument.partition("=")
@@ -21,12 +44,20 @@ def main(arguments: list[str]) -> NoReturn:
             arguments[place] = f"--profile={_profile(name)}"
         elif arguments[place - 1 : place] == ["--profile"]:
             arguments[place] = _profile(argument)
+    if REMEMBERED.exists():
+        print(f"earmark: {REMEMBERED} has the settings for the library of `earmark learn`", file=sys.stderr, flush=True)
     os.environ[BRIEF] = "1"
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(SNAKEFILE), *arguments])
 
 
 def _check_config(arguments: list[str]) -> None:
-    """Refuse the two common slips that Snakemake answers with a traceback."""
+    """Refuse the common slips that Snakemake answers with a traceback, or with nothing to do."""
+    if arguments and Path(arguments[0]).is_dir():
+        folder = shlex.quote(arguments[0])
+        raise UserError(
+            f"`run` takes no folder. To tag the music in it: `earmark learn {folder}`. "
+            f"To compare systems on it: `earmark run --config songs={folder}`."
+        )
     parser = argparse.ArgumentParser(prog="earmark run", add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="+", default=[])
     parser.add_argument("--config", "-C", nargs="*", default=[])

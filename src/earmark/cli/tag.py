@@ -1,24 +1,31 @@
-"""print the tags of files or folders"""
+"""print the tags of files or folders: a model's, or else the stock tags"""
 
 import argparse
 import json
-import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import earmark
-from earmark.cli.arguments import positive
+from earmark.cli.arguments import one_thread, positive, probability
 from earmark.errors import UserError
+
+if TYPE_CHECKING:
+    from earmark.experiment.tagging import FileTagger, TaggedFile
+
+# The settings that say where things are. A model's own options come from the model.
+PLACES = ("cache", "musicnn_weights", "sentence_encoder", "feature_files", "networks", "decode_seconds")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model.earmark")
-    parser.add_argument("paths", metavar="PATH", nargs="+", help="files, or folders to search")
+    parser.usage = "earmark tag [options] [MODEL] PATH [PATH ...]"
+    parser.add_argument("paths", metavar="[MODEL] PATH", nargs="+", help="a model.earmark; files, or folders to search")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--top", type=positive, metavar="N", help="the N likeliest tags of each category")
     which.add_argument("--all", action="store_true", help="every tag")
+    parser.add_argument("--min-probability", type=probability, default=0, metavar="P", help="leave out tags under P")
     parser.add_argument("--format", choices=("csv", "json"), default="csv")
     parser.add_argument("--cores", type=positive, metavar="N", help="default: all")
     parser.add_argument("--musicnn-weights", metavar="FOLDER", help="where the musicnn checkpoints are")
@@ -26,34 +33,67 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"  # a process per core
+    one_thread()
     from tqdm import tqdm
 
     from earmark.corpus.cells import write_csv
     from earmark.experiment.predicting import COLUMNS
     from earmark.experiment.tagging import expand
+    from earmark.library.tagging import recorded_rows
 
-    warnings.showwarning = lambda message, *_, **__: print(f"earmark: {message}", file=sys.stderr)
-    tagger = earmark.load(options.model, musicnn_weights=options.musicnn_weights, feature_files=options.feature_file)
-    files = expand(options.paths)
-    if not files:
-        raise UserError(f"there are no audio files in {', '.join(options.paths)}")
-    tagged = 0
+    warnings.showwarning = lambda message, *_, **__: _complain(str(message))
+    model, paths = (options.paths[0], options.paths[1:]) if _starts_with_model(options.paths) else (None, options.paths)
+    if not paths:
+        raise UserError(f"name the files or folders to tag with {model}")
+    if not (files := expand(paths)):
+        raise UserError(f"there are no audio files in {', '.join(paths)}")
+    tagger, counts = _tagger(model, options), Counter[str]()
 
-    def complain(line: str) -> None:
-        tqdm.write(f"earmark: {line}", file=sys.stderr)
-
-    def rows() -> Iterator[Any]:
-        nonlocal tagged
-        by_file = tagger.tag_files(files, top=options.top, all=options.all, cores=options.cores, complain=complain)
-        for file_rows in tqdm(by_file, total=len(files), unit="song", disable=None, leave=False):
-            tagged += bool(file_rows)
+    def outcomes() -> Iterator["TaggedFile"]:
+        by_file = tagger.tag_files(
+            files, top=options.top, all=options.all, min_probability=options.min_probability, cores=options.cores
+        )
+        for file in tqdm(by_file, total=len(files), unit="song", disable=None, leave=False):
+            counts.update(usable=file.is_usable, untagged=file.is_usable and not file.rows)
             with tqdm.external_write_mode():
-                yield from file_rows
+                if file.problem:
+                    _complain(file.problem)
+                yield file
 
+    rows = recorded_rows(tagger, outcomes(), _complain)
     if options.format == "json":
-        print(json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in rows()], ensure_ascii=False, indent=1))
+        print(json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in rows], ensure_ascii=False, indent=1))
     else:
-        write_csv(sys.stdout, COLUMNS, rows())
-    return 0 if tagged else 1
+        write_csv(sys.stdout, COLUMNS, rows)
+    if counts["untagged"]:
+        _complain(f"no tag fits {counts['untagged']} of {counts['usable']} songs; `--top 1` shows the likeliest")
+    return 0 if counts["usable"] else 1
+
+
+def _starts_with_model(paths: list[str]) -> bool:
+    """A model may have any name but that of a folder, or of a file that could be tagged."""
+    from earmark.corpus.folder import is_audio, is_side_file
+
+    could_be_tagged = len(paths) == 1 or is_audio(paths[0]) or is_side_file(paths[0])
+    return not Path(paths[0]).expanduser().is_dir() and (paths[0].endswith(".earmark") or not could_be_tagged)
+
+
+def _tagger(model: str | None, options: argparse.Namespace) -> "FileTagger":
+    from earmark.config import read_config
+    from earmark.experiment.tagging import load
+    from earmark.library.tagging import StockTagger
+    from earmark.options import validate
+    from earmark.settings import Settings
+
+    given = {"musicnn_weights": options.musicnn_weights, "feature_files": options.feature_file}
+    config = read_config({key: value for key, value in given.items() if value})
+    if model:
+        return load(model, **{key: config[key] for key in PLACES if key in config})
+    tagger = StockTagger(validate(Settings, config))
+    for note in tagger.notes:
+        _complain(note)
+    return tagger
+
+
+def _complain(line: str) -> None:
+    print(f"earmark: {line}", file=sys.stderr)

@@ -100,7 +100,7 @@ def complete(song: Song, embedded: Embedded, listing: Listing) -> Song:
     )
 
 
-def song_from_file(path: str | Path) -> Song:
+def song_from_file(path: str | Path, embedded: Embedded | None = None) -> Song:
     """Return one file as a song, with its embedded tags and side files. Its id is the path as given."""
     song = Song(path_text(path), str(Path(path).absolute()))
     folder = os.path.dirname(song.path)
@@ -108,7 +108,7 @@ def song_from_file(path: str | Path) -> Song:
         changed = os.stat(folder).st_mtime_ns
     except OSError:
         return song
-    return complete(song, read_embedded(song.path), _recent_listing(folder, changed))
+    return complete(song, embedded or read_embedded(song.path), _recent_listing(folder, changed))
 
 
 @lru_cache(maxsize=64)

@@ -13,7 +13,7 @@ from earmark.corpus.songs import UNKNOWN, Corpus
 from earmark.experiment import context, systems
 from earmark.experiment.extraction import Progress, audio_items, extract_rows
 from earmark.experiment.feature_set import FeatureSet
-from earmark.experiment.scanning import Table, read_social, read_tables, scan
+from earmark.experiment.scanning import ScannedFile, Table, read_social, read_tables, scan
 from earmark.features.assets import prepare_features
 from earmark.features.reading import Reader
 from earmark.learning.base import with_weak_negatives
@@ -34,6 +34,7 @@ class Dataset:
     tables: dict[str, Table] = field(default_factory=dict)
     social: context.Social = field(default_factory=dict)
     scores: dict[str, Doubles] = field(default_factory=dict)  # other systems', as (songs, tags)
+    files: dict[str, ScannedFile] = field(default_factory=dict)  # by path
 
     def __repr__(self) -> str:
         return f"<earmark dataset: {len(self.corpus.songs):,} songs, {len(self.corpus.labels.tags):,} tags>"
@@ -58,10 +59,9 @@ class Dataset:
 
 def read_dataset(settings: Settings, cache: Cache, workers: Workers) -> Dataset:
     """Read all that the settings name, but for the audio itself."""
-    corpus = scan(settings, cache, workers)
-    return Dataset(
-        settings, corpus, read_tables(settings, corpus), read_social(settings, corpus), _read_scores(settings, corpus)
-    )
+    corpus, files = scan(settings, cache, workers)
+    tables, social = read_tables(settings, corpus), read_social(settings, corpus)
+    return Dataset(settings, corpus, tables, social, _read_scores(settings, corpus), files)
 
 
 def _read_scores(settings: Settings, corpus: Corpus) -> dict[str, Doubles]:

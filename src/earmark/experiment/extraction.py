@@ -102,7 +102,8 @@ def _identify(items: Sequence[Item], reader: Reader, cache: Cache, packs: Packs,
     known = packs.get(keys)
     new = {key: index for index, key in enumerate(keys) if key not in known}
     indices, problems = list(new.values()), {}
-    for done, content_key in workers.map(reader.key, [items[index].song for index in indices]):
+    outcomes = workers.map(reader.key, [items[index].song for index in indices])
+    for done, content_key in workers.counted(f"Checking {reader.source}", outcomes, len(indices)):
         index = indices[done]
         if isinstance(content_key, Missing):
             problems[keys[index]] = str(content_key)
@@ -137,7 +138,9 @@ def _describe(
             tasks[item.key, item.is_title] = item, lacking
 
     progress(0, len(tasks))
-    for done, (item, values) in enumerate(_run(list(tasks.values()), reader, workers), 1):
+    stage = "Listening" if reader.source == "audio" else f"Describing {reader.source.replace('_', ' ')}"
+    outcomes = workers.counted(stage, _run(list(tasks.values()), reader, workers), len(tasks))
+    for done, (item, values) in enumerate(outcomes, 1):
         cache.computed[f"read {reader.source}"] += 1
         for step, value in values.items():
             stored[key := f"{item.key}-{endings[step]}"] = encode(value)

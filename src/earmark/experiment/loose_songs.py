@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earmark._util.digests import file_stat
 from earmark._util.workers import Workers, time_limit
 from earmark.audio.encode import write_audio
 from earmark.corpus.cells import path_text
@@ -13,30 +14,43 @@ from earmark.corpus.folder import song_from_file
 from earmark.corpus.songs import Corpus, Labels, Song
 from earmark.errors import Missing, UserError
 from earmark.experiment.dataset import Dataset
+from earmark.experiment.scanning import ScannedFile
+from earmark.metadata.embedded import read_embedded
 from earmark.settings import Settings
 
 NOT_AUDIO = {".txt": "lyrics", ".lrc": "lyrics", ".jpg": "cover", ".jpeg": "cover", ".png": "cover"}
 TAG_SECONDS = 30
 
 
-def songs_of_files(files: Sequence[str], workers: Workers) -> list[Song]:
-    """Return each file as a song, with its embedded tags and side files. A text or picture is a song of only that."""
+def songs_of_files(files: Sequence[str], workers: Workers) -> tuple[list[Song], dict[str, ScannedFile]]:
+    """Return each file as a song, with its embedded tags and side files, and the audio files by their songs' paths.
+
+    A text or picture is a song of only that.
+    """
     found = dict(workers.map(_read_song, files))
-    bare = (Song(path_text(file), str(Path(file).absolute())) for file in files)
-    return [song if isinstance(read := found[index], Missing) else read for index, song in enumerate(bare)]
+    songs, scanned = [], {}
+    for index, file in enumerate(files):
+        read = found[index]
+        song, state = (Song(path_text(file), str(Path(file).absolute())), None) if isinstance(read, Missing) else read
+        songs.append(song)
+        if state:
+            scanned[song.path] = state
+    return songs, scanned
 
 
-def _read_song(file: str) -> Song:
+def _read_song(file: str) -> tuple[Song, ScannedFile | None]:
+    if source := NOT_AUDIO.get(Path(file).suffix.lower()):
+        return Song(path_text(file), **{source: str(Path(file).absolute())}), None
     with time_limit(TAG_SECONDS):
-        source = NOT_AUDIO.get(Path(file).suffix.lower())
-        return Song(path_text(file), **{source: str(Path(file).absolute())}) if source else song_from_file(file)
+        scanned = ScannedFile(file_stat(file), read_embedded(file))
+        return song_from_file(file, scanned.embedded), scanned
 
 
 def dataset_of_files(files: Sequence[str], settings: Settings, workers: Workers) -> Dataset:
     """Return a dataset whose ids are the paths as given."""
     if not files:
         raise UserError("there are no audio files among these paths")
-    return _unlabelled(songs_of_files(files, workers), settings)
+    return _unlabelled(songs_of_files(files, workers)[0], settings)
 
 
 def dataset_of_signals(signals: Sequence[tuple[ArrayLike, int]], settings: Settings, scratch: Path) -> Dataset:

@@ -15,23 +15,25 @@ COLUMNS = ("path", "category", "tag", "probability")
 TagRow = tuple[str, str, str, float]
 
 
-def predict_unlabelled(
-    model: Model, corpus: Corpus, blocks: Blocks, usable: Indices
-) -> tuple[list[TagRow], list[Skipped]]:
-    """Return the tags of the `usable` songs in the categories that they lack, and the songs that give it nothing."""
-    songs, unknown = corpus.songs, corpus.unlabelled()
-    wanted = usable[unknown[usable].any(axis=1)]
-    known = np.zeros(len(wanted), dtype=bool)
+def predict_songs(model: Model, corpus: Corpus, blocks: Blocks, rows: Indices) -> tuple[Prediction, list[Skipped]]:
+    """Predict for some of the corpus's songs, and name those that give the model nothing to go by.
+
+    The prediction has a row for every song of the corpus, of NaN scores where there is none.
+    """
+    shape = len(corpus.songs), len(model.labels.tags)
+    scores, decisions = np.full(shape, np.nan, dtype=np.float32), np.zeros(shape, dtype=bool)
+    known = np.zeros(len(rows), dtype=bool)
     for matrix in blocks.values():
-        known |= has_data(matrix[wanted])
-    rows: list[TagRow] = []
+        known |= has_data(matrix)[rows]
     for first in range(0, known.sum(), BATCH_SONGS):
-        batch = wanted[known][first : first + BATCH_SONGS]
-        prediction = model.predict({name: matrix[batch] for name, matrix in blocks.items()}, len(batch))
-        paths = [path_text(songs[row].path or songs[row].id) for row in batch]
-        rows += tag_rows(paths, model.labels, prediction, asked=unknown[batch])
+        batch = rows[known][first : first + BATCH_SONGS]
+        own = {name: matrix[batch] for name, matrix in blocks.items()}
+        scores[batch], decisions[batch] = model.predict(own, len(batch))
     reason = "it has none of the features that the model uses"
-    return rows, [Skipped(songs[row].id, path_text(songs[row].path), "prediction", reason) for row in wanted[~known]]
+    lost = (corpus.songs[row] for row in rows[~known])
+    return Prediction(scores, decisions), [
+        Skipped(song.id, path_text(song.path), "prediction", reason) for song in lost
+    ]
 
 
 def tag_rows(
@@ -40,19 +42,23 @@ def tag_rows(
     prediction: Prediction,
     *,
     top: int | None = None,
+    min_probability: float = 0,
     asked: Mask | None = None,
-) -> Iterator[TagRow]:
-    """Yield rows of `COLUMNS`, the likeliest first within a category.
+) -> Iterator[list[TagRow]]:
+    """Yield each song's rows of `COLUMNS`, the likeliest first within a category. A song may have none.
 
-    They are each category's `top` tags if that is given, and else those over their threshold, or its likeliest if
-    none is. `asked` is (songs, tags), and leaves out the tags for which it is false.
+    They are each category's `top` tags if that is given, and else those that apply, less any under `min_probability`.
+    `asked` is (songs, tags), and leaves out the tags for which it is false.
     """
     categories = labels.categories
-    for song, path in enumerate(paths):
-        scores, decisions = prediction.scores[song], prediction.decisions[song]
-        for category, columns in categories.items():
-            if len(wanted := columns if asked is None else columns[asked[song, columns]]):
-                ranked = wanted[np.argsort(-scores[wanted], kind="stable")]
-                chosen = ranked[:top] if top else ranked[decisions[ranked]]
-                for column in chosen if len(chosen) else ranked[:1]:
-                    yield path, category, labels.tags[column].name, round(float(scores[column]), 6)
+    candidates = ~np.isnan(prediction.scores) if top else prediction.decisions
+    for path, scores, wanted in zip(
+        paths, prediction.scores, candidates if asked is None else candidates & asked, strict=True
+    ):
+        rows = []
+        for category, columns in categories.items() if wanted.any() else ():
+            own = columns[wanted[columns]]
+            for column in own[np.argsort(-scores[own], kind="stable")][:top]:
+                if (probability := round(float(scores[column]), 6)) >= min_probability:
+                    rows.append((path, category, labels.tags[column].name, probability))
+        yield rows

@@ -30,28 +30,45 @@ class Table(NamedTuple):
     columns: list[str]
 
 
-def scan(settings: Settings, cache: Cache, workers: Workers) -> Corpus:
-    """Read the corpus, opening only the files that are new or changed. It need not have labels."""
-    embedded = partial(read_tags, cache=cache, workers=workers, seconds=settings.decode_seconds)
-    return read_corpus(settings, embedded, needs_labels=False)
+class ScannedFile(NamedTuple):
+    """An audio file's tags, and its size and times from just before they were read."""
+
+    stat: tuple[int, int, int]
+    embedded: Embedded
 
 
-def read_tags(paths: Sequence[str], cache: Cache, workers: Workers, seconds: int) -> list[Embedded]:
+def scan(settings: Settings, cache: Cache, workers: Workers) -> tuple[Corpus, dict[str, ScannedFile]]:
+    """Return the corpus, which need not have labels, and its files by path. Only new or changed files are opened."""
+    files: dict[str, ScannedFile] = {}
+
+    def embedded(paths: list[str]) -> list[Embedded]:
+        files.update(zip(paths, read_tags(paths, cache, workers, settings.decode_seconds), strict=True))
+        return [files[path].embedded for path in paths]
+
+    return read_corpus(settings, embedded, needs_labels=False), files
+
+
+def read_tags(paths: Sequence[str], cache: Cache, workers: Workers, seconds: int) -> list[ScannedFile]:
     """Return each file's embedded tags. A read that failed is not cached."""
     code = code_digest(PACKAGE / "metadata" / "embedded.py", ("earmark.metadata.",))
-    keys = [digest([code, path, file_stat(path)]) for path in paths]
+    stats = list(map(file_stat, paths))
+    keys = [digest([code, path, stat]) for path, stat in zip(paths, stats, strict=True)]
     with cache.part("tags", "tags") as packs:
         tags = {key: Embedded(**json.loads(value)) for key, value in packs.get(keys).items()}
         new = [row for row, key in enumerate(keys) if key not in tags]
         outcomes = workers.map(partial(_read_within, seconds), [paths[row] for row in new])
-        for index, outcome in tqdm(outcomes, "Reading tags", len(new), leave=False, unit="song", disable=None, delay=1):
+        if workers.progress:
+            outcomes = workers.counted("Reading tags", outcomes, len(new))
+        else:
+            outcomes = tqdm(outcomes, "Reading tags", len(new), leave=False, unit="song", disable=None, delay=1)
+        for index, outcome in outcomes:
             key = keys[new[index]]
             tags[key] = Embedded(problem=str(outcome)) if isinstance(outcome, Missing) else outcome
             if tags[key].problem:
                 cache.failed = True
             else:
                 packs.put(key, json.dumps(asdict(tags[key])).encode())
-    return [tags[key] for key in keys]
+    return [ScannedFile(stat, tags[key]) for stat, key in zip(stats, keys, strict=True)]
 
 
 def _read_within(seconds: int, path: str) -> Embedded:

@@ -54,7 +54,7 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
     labelled &= (parts != "") | (parts == "").all()
     if settings.scores:  # another system has scored these songs, whatever we have of them
         usable |= labelled
-    skipped, rows = _song_problems(data, usable), np.flatnonzero(usable & labelled)
+    skipped, rows = song_problems(data, usable), np.flatnonzero(usable & labelled)
     example = f" For {skipped[0].id}: {skipped[0].reason}." if skipped else ""
     if len(rows) < 2:
         raise UserError(f"fewer than two labelled songs have usable audio, lyrics, a cover or a table row.{example}")
@@ -167,7 +167,7 @@ def _why_not(data: FeatureSet, name: str, source: str) -> str:
     return str(data.unavailable.get(name, "no labelled song has data for it"))
 
 
-def _song_problems(data: FeatureSet, usable: Mask) -> list[Skipped]:
+def song_problems(data: FeatureSet, usable: Mask) -> list[Skipped]:
     """Return a row for each source that could not be read, each feature that is missing, and each song left out."""
     problems: dict[int, list[tuple[str, str]]] = {}
     for source, outcomes in data.rows.items():

@@ -3,28 +3,32 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from earmark._util.files import write_atomically
 from earmark._util.types import Floats
 from earmark._util.workers import Workers
+from earmark.audio.decode import Span
 from earmark.cache import Cache
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import find_audio
+from earmark.corpus.songs import Labels
 from earmark.errors import Missing, UserError
 from earmark.experiment.extraction import Item, context_items, extract_rows
 from earmark.experiment.loose_songs import songs_of_files
 from earmark.experiment.predicting import COLUMNS, TagRow, tag_rows
 from earmark.experiment.restoring import drift, restore_feature
+from earmark.experiment.scanning import ScannedFile
 from earmark.experiment.values import Row, StepValues
 from earmark.features.reading import Reader
 from earmark.features.registry import Feature
-from earmark.learning.base import Prediction
+from earmark.learning.base import Blocks, Prediction
 from earmark.learning.model import Model
 from earmark.options import validate
 from earmark.settings import Settings
@@ -50,7 +54,109 @@ def load(model: AnyPath, **settings: Any) -> "Tagger":
     return tagger
 
 
-class Tagger:
+class TaggedFile(NamedTuple):
+    """What came of one file."""
+
+    path: str  # as it was given, in the form of `path_text`
+    rows: list[TagRow]
+    is_usable: bool  # whether it had anything to go by; if so, no rows means that no tag applies
+    problem: str  # a line for the user, if anything could not be read
+    scanned: ScannedFile | None
+    audio_key: str
+
+
+class FileTagger(ABC):
+    """Tags files that belong to no corpus. What the settings' cache has of them is not computed again."""
+
+    settings: Settings
+
+    @property
+    @abstractmethod
+    def labels(self) -> Labels:
+        """The vocabulary."""
+
+    @property
+    @abstractmethod
+    def excerpt(self) -> Span:
+        """The part of each song to listen to."""
+
+    @property
+    @abstractmethod
+    def features(self) -> dict[str, Feature]:
+        """The features to extract, by name."""
+
+    @abstractmethod
+    def predict(self, blocks: Blocks, songs: int) -> Prediction:
+        """Score songs from their features."""
+
+    def tag(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        top: int | None = None,
+        all: bool = False,
+        min_probability: float = 0,
+        cores: int | None = None,
+    ) -> "pd.DataFrame":
+        """Return `path, category, tag, probability` for files and folders, with a warning for each bad file.
+
+        The rows are the tags that apply, which may be none, or each category's `top`, or `all`; less those under
+        `min_probability`.
+        """
+        import pandas as pd
+
+        rows = []
+        for file in self.tag_files(expand(paths), top=top, all=all, min_probability=min_probability, cores=cores):
+            rows += file.rows
+            if file.problem:
+                warnings.warn(file.problem, stacklevel=2)
+        return pd.DataFrame(rows, columns=list(COLUMNS))
+
+    def tag_files(
+        self, files: list[str], *, top: int | None, all: bool, min_probability: float, cores: int | None
+    ) -> Iterator[TaggedFile]:
+        """Yield the outcome for each file, in order."""
+        if top is not None and top < 1:
+            raise UserError("top must be 1 or more")
+        top = len(self.labels.tags) if all else top
+        with Workers(cores) as workers:
+            for first in range(0, len(files), size := FILES_PER_WORKER * workers.count):
+                blocks, described = self._describe(files[first : first + size], workers)
+                paths, prediction = [file.path for file in described], self.predict(blocks, len(described))
+                by_file = tag_rows(paths, self.labels, prediction, top=top, min_probability=min_probability)
+                for file, rows in zip(described, by_file, strict=True):
+                    yield file._replace(rows=rows) if file.is_usable else file
+
+    def _describe(self, files: list[str], workers: Workers) -> tuple[dict[str, Floats], list[TaggedFile]]:
+        """Return the files' blocks, and all of their outcomes but the rows."""
+        songs, scanned = songs_of_files(files, workers)
+        problems: list[list[str]] = [[] for _ in files]
+        cache = Cache(self.settings.cache, read_only=True)
+        blocks: dict[str, Floats] = {}
+        usable, audio_keys = np.zeros(len(files), dtype=bool), [""] * len(files)
+        for source in dict.fromkeys(feature.source for feature in self.features.values()):
+            features = [feature for feature in self.features.values() if feature.source == source]
+            items = {song.id: Item(song) for song in songs} if source == "audio" else context_items(songs, source)
+            reader = Reader(source, self.excerpt, self.settings.decode_seconds)
+            by_id = extract_rows(items, features, reader, cache, workers)
+            rows = [by_id[song.id] for song in songs]
+            audio_keys = [row.key for row in rows] if source == "audio" else audio_keys
+            values = [StepValues(feature.step, rows) for feature in features]
+            blocks |= {feature.name: self._block(feature, own) for feature, own in zip(features, values, strict=True)}
+            present = np.any([own.present() for own in values], axis=0)
+            usable |= present & [not row.is_title for row in rows]  # a title stands in for lyrics, not for the song
+            for song in np.flatnonzero(~present):
+                problems[song] += _problems(source, rows[song], [own[song] for own in values])
+        return blocks, [
+            TaggedFile(song.id, [], is_usable, _complaint(song.id, why, is_usable), scanned.get(song.path), key)
+            for song, is_usable, why, key in zip(songs, usable.tolist(), problems, audio_keys, strict=True)
+        ]
+
+    def _block(self, feature: Feature, values: StepValues) -> Floats:
+        return values.matrix(len(feature.columns))
+
+
+class Tagger(FileTagger):
     """A model with the features that it needs. Made by `earmark.train` and `earmark.load`."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
@@ -79,61 +185,16 @@ class Tagger:
             {change for entry in entries for change in drift(self.model, entry, self.features[entry["name"]])}
         )
 
-    def tag(
-        self, paths: AnyPath | Iterable[AnyPath], *, top: int | None = None, all: bool = False, cores: int | None = None
-    ) -> "pd.DataFrame":
-        """Return `path, category, tag, probability` for files and folders, with a warning for each bad file.
+    @property
+    def labels(self) -> Labels:
+        return self.model.labels
 
-        The rows are the tags over their threshold (at least one per category), or each category's `top`, or `all`.
-        """
-        import pandas as pd
+    @property
+    def excerpt(self) -> Span:
+        return self.model.header["excerpt"]
 
-        by_file = self.tag_files(expand(paths), top=top, all=all, cores=cores, complain=warnings.warn)
-        return pd.DataFrame([row for rows in by_file for row in rows], columns=list(COLUMNS))
-
-    def tag_files(
-        self, files: list[str], *, top: int | None, all: bool, cores: int | None, complain: Callable[[str], object]
-    ) -> Iterator[list[TagRow]]:
-        """Yield the rows of each file, in order."""
-        if top is not None and top < 1:
-            raise UserError("top must be 1 or more")
-        labels = self.model.labels
-        with Workers(cores) as workers:
-            for first in range(0, len(files), size := FILES_PER_WORKER * workers.count):
-                batch = files[first : first + size]
-                blocks, usable, problems = self._describe(batch, workers)
-                prediction = self.model.predict(blocks, len(batch))
-                for song, path in enumerate(map(path_text, batch)):
-                    if problems[song] or not usable[song]:
-                        why = "; ".join(problems[song]) or "it has nothing that the model uses"
-                        complain(f"{path}: {why} ({'tagged all the same' if usable[song] else 'not tagged'})")
-                    own = Prediction(prediction.scores[song : song + 1], prediction.decisions[song : song + 1])
-                    yield (
-                        list(tag_rows([path], labels, own, top=len(labels.tags) if all else top))
-                        if usable[song]
-                        else []
-                    )
-
-    def _describe(self, files: list[str], workers: Workers) -> tuple[dict[str, Floats], list[bool], list[list[str]]]:
-        """Return the files' blocks, whether each has anything to go by, and why any source could not be read."""
-        songs = songs_of_files(files, workers)
-        problems: list[list[str]] = [[] for _ in files]
-        cache = Cache(self.settings.cache, read_only=True)
-        blocks: dict[str, Floats] = {}
-        usable = np.zeros(len(files), dtype=bool)
-        for source in dict.fromkeys(feature.source for feature in self.features.values()):
-            features = [feature for feature in self.features.values() if feature.source == source]
-            items = {song.id: Item(song) for song in songs} if source == "audio" else context_items(songs, source)
-            reader = Reader(source, self.model.header["excerpt"], self.settings.decode_seconds)
-            by_id = extract_rows(items, features, reader, cache, workers)
-            rows = [by_id[song.id] for song in songs]
-            values = [StepValues(feature.step, rows) for feature in features]
-            blocks |= {feature.name: self._block(feature, own) for feature, own in zip(features, values, strict=True)}
-            present = np.any([own.present() for own in values], axis=0)
-            usable |= present & [not row.is_title for row in rows]  # a title stands in for lyrics, not for the song
-            for song in np.flatnonzero(~present):
-                problems[song] += _problems(source, rows[song], [own[song] for own in values])
-        return blocks, usable.tolist(), problems
+    def predict(self, blocks: Blocks, songs: int) -> Prediction:
+        return self.model.predict(blocks, songs)
 
     def _block(self, feature: Feature, values: StepValues) -> Floats:
         width = len(self.model.columns[feature.name])
@@ -146,6 +207,13 @@ class Tagger:
 def _problems(source: str, row: Row, values: list[Any]) -> list[str]:
     reason = row.problem or next((str(value) for value in values if isinstance(value, Missing)), "")
     return [f"{source}: {reason}"] if reason and not row.is_title else []
+
+
+def _complaint(path: str, problems: list[str], is_usable: bool) -> str:
+    if is_usable and not problems:
+        return ""
+    why = "; ".join(problems) or "it has nothing that the model uses"
+    return f"{path}: {why} ({'tagged all the same' if is_usable else 'not tagged'})"
 
 
 def expand(paths: AnyPath | Iterable[AnyPath]) -> list[str]:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from earmark._util.files import write_atomically
+from earmark.config import USER_DATA
 from earmark.errors import UserError
-from earmark.library.folder import USER_DATA
 from earmark.metadata.retag import Edit, Receipt
 
 VERSION = 1

@@ -4,6 +4,9 @@ import errno
 import fcntl
 import itertools
 import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from earmark._util.digests import content_digest, digest
@@ -11,6 +14,8 @@ from earmark._util.files import atomic, write_atomically
 from earmark.errors import UserError
 
 MODEL, PREDICTIONS = "model.earmark", "predictions.csv"
+INDEX, LEFT_OUT = "index.npz", "left_out.csv"  # of `earmark learn`
+_THREADS = threading.Lock()  # a lock on a file does not exclude the threads of its own process
 
 
 class ResultsFolder:
@@ -21,15 +26,34 @@ class ResultsFolder:
         self.intermediate = self.path / "intermediate"
         self._made = self.path / ".made"
 
-    def lock(self) -> None:
-        """Hold the folder for as long as this process lives. Unlike Snakemake's lock, this one dies with its owner."""
+    def lock(self) -> int:
+        """Hold the folder until the returned descriptor is closed. Unlike Snakemake's lock, it dies with its owner."""
         self._made.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self._made / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
         try:
-            fcntl.lockf(os.open(self._made / ".lock", os.O_CREAT | os.O_RDWR, 0o666), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
+            os.close(descriptor)
             if error.errno in (errno.EACCES, errno.EAGAIN):
                 raise UserError(f"another run is using {self.path}. Wait for it, or set `results` elsewhere.") from None
             raise
+        return descriptor
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder for a block, which waits for any such block in another thread."""
+        with _THREADS:
+            descriptor = self.lock()
+            try:
+                yield
+            finally:
+                os.close(descriptor)
+
+    def disown_runs(self) -> None:
+        """Stop the jobs of a killed run from publishing, and have the next run publish its own model again."""
+        if (token := self.intermediate / "token").exists():
+            token.write_text("")
+        (self.intermediate / "published").unlink(missing_ok=True)
 
     def record(self, file: Path, content: Path) -> None:
         """Note that `file` is about to be replaced by `content`. Whichever of them a kill leaves is known as ours."""
@@ -52,13 +76,14 @@ class ResultsFolder:
         if foreign := [str(file) for file in files if self.is_foreign(file)]:
             raise UserError(f"earmark did not make {', '.join(foreign)}. Move it away, or set `results` elsewhere.")
 
-    def publish(self, model: bytes, predictions: bytes, model_file: Path, table: Path) -> Path:
-        """Replace the model and its predictions, and return where those went: beside a table that the user edited."""
-        self.refuse_foreign(model_file)
+    def publish(self, files: Mapping[Path, bytes], predictions: bytes, table: Path) -> Path:
+        """Replace some files and the predictions, and return where those went: beside a table that the user edited."""
+        self.refuse_foreign(*files)
         others = (table.with_suffix(f".{number}.csv") for number in itertools.count(2))
         table = next(file for file in itertools.chain([table], others) if not self.is_edited(file))
-        with atomic(table) as new_table, atomic(model_file) as new_model:
-            for file, partial, content in ((table, new_table, predictions), (model_file, new_model, model)):
+        with ExitStack() as renames:
+            for file, content in {table: predictions, **files}.items():
+                partial = renames.enter_context(atomic(file))
                 partial.write_bytes(content)
                 self.record(file, partial)
         return table
@@ -69,10 +94,14 @@ class ResultsFolder:
             map(os.path.exists, [self._made / ".own", self.path / MODEL])
         )
 
-    def note_songs(self, *, is_example: bool) -> None:
-        """Remember whether the results here are the bundled example's."""
+    def note_songs(self, songs: str, *, is_example: bool = False) -> None:
+        """Remember what the results here are of, by its `songs_key`, and whether that is the bundled example."""
         (self._made / (".own" if is_example else ".example")).unlink(missing_ok=True)
-        write_atomically(self._made / (".example" if is_example else ".own"), b"")
+        write_atomically(self._made / (".example" if is_example else ".own"), os.fsencode(songs))
+
+    def noted_songs(self) -> str:
+        """Return what `note_songs` was last told of the user's own songs, if anything."""
+        return os.fsdecode(file.read_bytes()) if (file := self._made / ".own").exists() else ""
 
     def _record(self, file: Path) -> Path:
         return self._made / digest(os.path.relpath(file, self.path))

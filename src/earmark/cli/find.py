@@ -1,0 +1,55 @@
+"""rank the library by words, by example songs, or by both"""
+
+import argparse
+import sys
+
+from earmark.cli.arguments import one_thread, positive
+from earmark.errors import UserError
+
+COLUMNS = ("path", "artist", "title", "score")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It searches the library as `earmark learn` last heard it."
+    parser.add_argument("words", metavar="WORDS", nargs="*", help="a description in English, or a tag of yours")
+    for flag, purpose in (("--like", "to find more of"), ("--unlike", "to steer away from")):
+        parser.add_argument(
+            flag, action="append", default=[], metavar="PATH", help=f"a song, folder or playlist {purpose}"
+        )
+    parser.add_argument("--top", type=positive, default=25, metavar="N", help="how many songs to list; default: 25")
+    parser.add_argument("--format", choices=("csv", "m3u"), default="csv")
+
+
+def main(options: argparse.Namespace) -> int:
+    one_thread()
+    from dataclasses import replace
+
+    from earmark.config import read_config
+    from earmark.corpus.cells import path_text, write_csv
+    from earmark.corpus.playlists import m3u_text
+    from earmark.library.finding import rank, read_examples
+    from earmark.library.index import read_index
+    from earmark.options import validate
+    from earmark.settings import Settings
+
+    words = " ".join(options.words)
+    if not (words.strip() or options.like):
+        raise UserError('say what to find, as in `earmark find "calm piano"` or `earmark find --like SONG`')
+    settings = validate(Settings, read_config({}))
+    index = read_index(settings.results)
+    places = settings.model_dump(mode="json", include={"cache", "musicnn_weights", "sentence_encoder"})
+    index = replace(index, settings=index.settings | places)  # these may have moved since
+    like, unlike = (read_examples(index, paths) if paths else None for paths in (options.like, options.unlike))
+    for note in (note for examples in (like, unlike) if examples for note in examples.notes):
+        print(f"earmark: {note}", file=sys.stderr)
+    rows, scores = rank(index, words, like, unlike)
+    songs = [index.songs[row] for row in rows[: options.top]]
+    if options.format == "m3u":
+        sys.stdout.write(m3u_text(songs))
+    else:
+        cells = (
+            (path_text(song.path or song.id), song.artist, song.title, round(float(score), 4))
+            for song, score in zip(songs, scores, strict=False)
+        )
+        write_csv(sys.stdout, COLUMNS, cells)
+    return 0

@@ -1,0 +1,47 @@
+"""listen to a library, learn your tags from it, and suggest tags for the rest"""
+
+import argparse
+
+from earmark.cli.arguments import one_thread, positive, setting
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Tags come from the files' genres and from playlists; with neither, you get stock tags. The arguments are "
+        "remembered in earmark-data/settings.yaml, so that next time `earmark learn` is enough. No song is changed."
+    )
+    parser.add_argument("library", metavar="LIBRARY", nargs="?", help="a folder of music, or a table of songs")
+    parser.add_argument(
+        "--playlist",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="an m3u, m3u8 or pls file, or a folder of them; each teaches a tag of its name",
+    )
+    parser.add_argument(
+        "--config",
+        action="extend",
+        nargs="+",
+        type=setting,
+        default=[],
+        metavar="KEY=VALUE",
+        help="any setting, such as tags=genre,mood",
+    )
+    parser.add_argument("--start-over", action="store_true", help="forget the library and settings of this folder")
+    parser.add_argument("--cores", type=positive, metavar="N", help="default: all")
+
+
+def main(options: argparse.Namespace) -> int:
+    one_thread()
+    from earmark.cli.changes import say
+    from earmark.cli.progress import Progress
+    from earmark.cli.summary import summary
+    from earmark.library.learning import learn
+    from earmark.library.remembering import choose_settings
+
+    choice = choose_settings(options.library, options.playlist, dict(options.config), start_over=options.start_over)
+    with Progress() as progress:
+        learned = learn(choice, cores=options.cores, progress=progress)
+    for line in summary(learned):
+        say(line)
+    return 0

@@ -1,0 +1,122 @@
+"""The closing words of `earmark learn`."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from earmark.library.learning import Learned
+from earmark.library.quality import TagQuality, lookalikes
+from earmark.library.results_folder import LEFT_OUT
+
+SHOWN = 5  # of any list of names
+
+
+def summary(learned: Learned) -> Iterator[str]:
+    """Yield the lines."""
+    index = learned.index
+    heard = int((~np.isnan(index.vectors[:, 0])).sum())
+    new = f"listened to {learned.listened:,} new" if learned.listened else "nothing new to listen to"
+    yield (
+        f"{_songs(len(index.songs))} in the library; {new}." if heard else f"{_songs(len(index.songs))}, without audio."
+    )
+    yield from learned.notes
+    yield ""
+    yield from _stock(learned) if learned.no_labels else _tags(learned)
+    yield from _left_out(learned)
+    yield ""
+    yield from _suggestions(learned)
+    yield ""
+    yield from _next_steps(learned)
+
+
+def _stock(learned: Learned) -> Iterator[str]:
+    yield "There are no tags of yours to learn yet, so these are stock tags, which are a first guess:"
+    counts = learned.suggested.sum(axis=0)
+    for category, columns in learned.vocabulary.categories.items():
+        ranked = [column for column in columns[np.argsort(-counts[columns], kind="stable")] if counts[column]]
+        if ranked:
+            yield f"  {category}: " + _some(
+                [f"{learned.vocabulary.tags[tag].name} ({counts[tag]:,})" for tag in ranked]
+            )
+
+
+def _tags(learned: Learned) -> Iterator[str]:
+    index = learned.index
+    tags, suggested = index.labels.tags, learned.suggested.sum(axis=0)
+    yield f"Learned {len(tags)} {'tag' if len(tags) == 1 else 'tags'}, and tried each on artists that it had not heard:"
+    width = min(30, max(len(tag.name) for tag in tags))
+    for category, columns in index.labels.categories.items():
+        yield f"  {category}"
+        for column in sorted(columns, key=lambda column: -index.qualities[column].examples):
+            quality = index.qualities[column]
+            counts = f"{quality.examples:>5,} yours, {suggested[column]:>5,} suggested"
+            yield f"    {tags[column].name:<{width}} {counts}   {_verdict(quality)}"
+    if pairs := lookalikes(index.labels, index.held_out.scores):
+        names = [f"{first.name} and {second.name}" for first, second in pairs]
+        yield f"These look like one tag: {_some(names, '; ')}. The setting `aliases` merges tags."
+
+
+def _verdict(quality: TagQuality) -> str:
+    if not quality.is_measured:
+        return f"too few {'songs' if quality.by_artist else 'artists'} to tell how often it is right"
+    finds = f"finds {_in_ten(quality.right, quality.tested)} of yours"
+    if quality.positive_only:
+        return finds
+    if not quality.right:
+        return "not recognised yet"
+    return f"right {_in_ten(quality.right, quality.given)} times, {finds}"
+
+
+def _in_ten(part: int, whole: int) -> str:
+    """Round down: the figures are slightly high, and only a faultless tag should be called so."""
+    return f"{10 * part // whole} in 10" if 10 * part >= whole or not part else "under 1 in 10"
+
+
+def _left_out(learned: Learned) -> Iterator[str]:
+    rare = [f"{row.id} ({row.reason.partition(': ')[2]})" for row in learned.left_out if row.stage == "tag"]
+    missing = [row.id for row in learned.left_out if row.stage == "playlist"]
+    unread = {row.id: f"{row.id} ({row.reason})" for row in learned.left_out if row.stage in ("audio", "song")}
+    if rare:
+        yield f"Not learned: {_some(rare, '; ')}."
+    if missing:
+        yield f"In a playlist, but not in the library: {_some(missing, '; ')}."
+    if unread:
+        yield f"Could not listen to {_songs(len(unread))}: {_some(list(unread.values()), '; ')}."
+    if max(map(len, (rare, missing, unread))) > SHOWN:
+        yield f"{learned.table.with_name(LEFT_OUT)} lists them all."
+
+
+def _suggestions(learned: Learned) -> Iterator[str]:
+    if not learned.asked.any():
+        yield "Every song has your own labels, so there was nothing to suggest."
+        return
+    yield f"Suggested tags for {_songs(learned.suggested.any(axis=1).sum())}, in {learned.table}."
+    for category, columns in learned.vocabulary.categories.items():
+        asked, tagged = (int(mask[:, columns].any(axis=1).sum()) for mask in (learned.asked, learned.suggested))
+        # Most songs are on no playlist, and few need a stock mood or instrument.
+        expects_one = category == "genre" if learned.no_labels else category not in learned.index.labels.positive_only
+        if expects_one and asked > tagged:
+            yield f"Unsure of the {category} of {_songs(asked - tagged)}, of {asked:,} that lack one; they get none."
+
+
+def _next_steps(learned: Learned) -> Iterator[str]:
+    tags = learned.index.labels.tags
+    steps = {
+        f"earmark find {shlex.quote(tags[-1].name if tags else 'calm piano')}": "rank the library by a tag, or any words"
+    }
+    if learned.suggested.any():
+        steps[f"earmark write {shlex.quote(str(learned.table))}"] = "preview writing the tags into your files"
+    if learned.no_labels:
+        steps["earmark learn --playlist FILE"] = "teach a tag of your own; three songs are enough"
+    yield "Next:"
+    for command, purpose in steps.items():
+        yield f"  {command:<{max(map(len, steps))}}   {purpose}"
+
+
+def _songs(count: int) -> str:
+    return f"{count:,} {'song' if count == 1 else 'songs'}"
+
+
+def _some(names: Sequence[str], separator: str = ", ") -> str:
+    return separator.join([*names[:SHOWN], *([f"and {len(names) - SHOWN:,} more"] if names[SHOWN:] else [])])

@@ -1,0 +1,91 @@
+"""The settings of `earmark learn`: choosing them, and remembering them for later commands."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from earmark._util.files import write_atomically
+from earmark.config import CONFIG, REMEMBERED, merged, read_settings_file, songs_key
+from earmark.errors import UserError
+from earmark.library.results_folder import ResultsFolder
+from earmark.options import validate
+from earmark.settings import Settings
+
+DEFAULTS = {"excerpt": "spread", "min_songs": 3, "systems": ["best"]}
+HEADING = (
+    "# What `earmark learn` was told, for later commands. You may edit it. config.yaml and --config override it.\n"
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The settings to learn with, and those of them to remember."""
+
+    settings: Settings
+    remembered: dict[str, Any]
+    notes: list[str]
+
+    def remember(self) -> None:
+        """Save what is to be remembered, unless the file says that already: it may have the user's comments."""
+        if self.remembered != read_settings_file(REMEMBERED):
+            text = yaml.safe_dump(self.remembered, allow_unicode=True, sort_keys=False)
+            write_atomically(REMEMBERED, (HEADING + text).encode())
+
+
+def choose_settings(
+    library: str | Path | None = None,
+    playlists: Sequence[str | Path] = (),
+    overrides: Mapping[str, Any] = {},
+    *,
+    start_over: bool = False,
+) -> Choice:
+    """Lay the arguments over `config.yaml`, over what was remembered, over `DEFAULTS`. `playlists` are added.
+
+    Raises `UserError` if this folder belongs to another library, unless asked to `start_over`, which forgets that one.
+    """
+    config = {key: value for key, value in read_settings_file(CONFIG).items() if value is not None}
+    before = {} if start_over else read_settings_file(REMEMBERED)
+    given = {**overrides} | ({} if library is None else {"songs": os.fspath(library)})
+    base = merged(DEFAULTS, before)
+    settings = validate(Settings, merged(merged(base, config), given))
+    if playlists:
+        every = [*settings.playlists, *(Path(file).expanduser().absolute() for file in playlists)]
+        given["playlists"] = [_short(file) for file in dict.fromkeys(map(os.path.normpath, every))]
+    effective = merged(merged(base, config), given)
+    settings = validate(Settings, effective)
+    if settings.songs is None:
+        raise UserError("name your folder of music, as in `earmark learn ~/Music`")
+    notes = [
+        f"{CONFIG} sets `{key}` too, and will override this value next time. To keep it, put it there."
+        for key in given
+        if key in config and getattr(settings, key) != getattr(validate(Settings, effective | {key: config[key]}), key)
+    ]
+    if not start_over:
+        known = [songs_key(before["songs"])] if before.get("songs") else []
+        notes += _check_library(songs_key(effective["songs"]), known, ResultsFolder(settings.results))
+    return Choice(settings, {"songs": effective["songs"]} | merged(base, given) | {"songs": effective["songs"]}, notes)
+
+
+def _short(file: str) -> str:
+    """A file in the working folder is remembered from there, so that the two can move together."""
+    return os.path.relpath(file) if Path(file).is_relative_to(Path.cwd()) else file
+
+
+def _check_library(songs: str, known: list[str], results: ResultsFolder) -> list[str]:
+    """Refuse to replace the results or the settings of a library that still exists, and is no part of this one."""
+    advice = "Learn in another working folder, or add --start-over to replace its model and remembered settings."
+    if noted := results.noted_songs():
+        known = [*known, noted]
+    elif not known and results.holds_own_songs() and songs != songs_key(read_settings_file(CONFIG).get("songs")):
+        raise UserError(f"{results.path} holds the results of an earlier run, perhaps of other songs. {advice}")
+    notes = []
+    for other in dict.fromkeys(known):
+        if not Path(other).is_relative_to(songs):
+            if os.path.lexists(other):
+                raise UserError(f"this folder belongs to the library {other}. {advice}")
+            notes.append(f"The library {other} is gone, so {songs} takes its place, with the same settings.")
+    return notes

@@ -1,0 +1,52 @@
+"""Tagging loose files for a collector: with the stock tags, and so that `earmark write` can check the rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from earmark.audio.decode import Span
+from earmark.corpus.songs import Labels
+from earmark.errors import UserError
+from earmark.experiment.tagging import FileTagger, TaggedFile
+from earmark.features.assets import prepare_features
+from earmark.features.registry import Feature
+from earmark.learning.base import Blocks, Prediction
+from earmark.library import stock
+from earmark.library.publishing import PredictionTable, TableRow
+from earmark.settings import Settings
+
+
+class StockTagger(FileTagger):
+    """Gives the stock tags. `notes` say if a network is not at hand, so that some tags cannot be given."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._features, unavailable = prepare_features(stock.NETWORKS, settings)
+        if not self._features:
+            raise UserError(f"there are no stock tags without musicnn: {unavailable['musicnn']}")
+        self.notes = [f"{name} is left out: {why}" for name, why in unavailable.items()]
+
+    @property
+    def labels(self) -> Labels:
+        return stock.LABELS
+
+    @property
+    def excerpt(self) -> Span:
+        return self.settings.excerpt if "excerpt" in self.settings.model_fields_set else "spread"
+
+    @property
+    def features(self) -> dict[str, Feature]:
+        return self._features
+
+    def predict(self, blocks: Blocks, songs: int) -> Prediction:
+        return stock.predict_stock(stock.network_logits(blocks, songs))
+
+
+def recorded_rows(tagger: FileTagger, files: Iterable[TaggedFile], say: Callable[[str], object]) -> Iterator[TableRow]:
+    """Yield the files' rows as `PredictionTable` has them, and record them once they end or are cut short."""
+    table = PredictionTable(tagger.excerpt, list(tagger.labels.categories))
+    try:
+        for file in files:
+            if file.is_usable:
+                yield from table.add(file.path, file.rows, file.scanned, file.audio_key)
+    finally:
+        for note in table.record():
+            say(note)
