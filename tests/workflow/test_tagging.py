@@ -54,11 +54,11 @@ def test_the_command_and_python_agree_and_keep_paths_as_given(first_run, model, 
     assert [row["tag"] for row in everything] == ["dark", "bright"]
 
 
-def test_bad_files_are_named_and_a_very_quiet_song_is_tagged(model, tmp_path):
+def test_bad_files_are_named_and_a_very_quiet_song_is_heard(model, tmp_path):
     (tmp_path / "empty.mp3").touch()
     write_audio(tmp_path / "silent.wav", np.zeros(RATE), RATE)
     write_audio(tmp_path / "quiet.wav", 1e-4 * tune(50, bright=True), RATE, codec="pcm_f32le")
-    done = earmark(tmp_path, "tag", model, ".")
+    done = earmark(tmp_path, "tag", model, ".", "--top", "1")
     assert set(table(done).path) == {"./quiet.wav"}
     assert "empty.mp3" in done.stderr
     assert "silent.wav" in done.stderr

@@ -21,7 +21,7 @@ def probability(text: str) -> float:
 
 
 def setting(text: str) -> tuple[str, Any]:
-    """Parse `key=value`. A list or a mapping is YAML, and nothing after the sign means the key's default."""
+    """Parse `key=value`. A list or a mapping is YAML, and nothing after the sign is None."""
     import yaml
 
     key, equals, value = text.partition("=")

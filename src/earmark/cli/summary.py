@@ -79,7 +79,7 @@ def _left_out(learned: Learned) -> Iterator[str]:
     unread = {row.id: f"{row.id} ({row.reason})" for row in learned.left_out if row.stage in ("audio", "song")}
     if rare:
         yield f"Not learned: {_some(rare, '; ')}."
-    if missing:
+    if missing[1:]:  # a note has named the first
         yield f"In a playlist, but not in the library: {_some(missing, '; ')}."
     if unread:
         yield f"Could not listen to {_songs(len(unread))}: {_some(list(unread.values()), '; ')}."
@@ -102,9 +102,8 @@ def _suggestions(learned: Learned) -> Iterator[str]:
 
 def _next_steps(learned: Learned) -> Iterator[str]:
     tags = learned.index.labels.tags
-    steps = {
-        f"earmark find {shlex.quote(tags[-1].name if tags else 'calm piano')}": "rank the library by a tag, or any words"
-    }
+    words = shlex.quote(tags[-1].name if tags else "calm piano")
+    steps = {f"earmark find {words}": "rank the library by a tag, or by any words"}
     if learned.suggested.any():
         steps[f"earmark write {shlex.quote(str(learned.table))}"] = "preview writing the tags into your files"
     if learned.no_labels:

@@ -1,6 +1,5 @@
 """Ranking a library by words, by example songs, or by both."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,7 +69,7 @@ def read_examples(index: Index, paths: Iterable[str | Path]) -> Examples:
     A song of the library may also be named by its path below the library, which is its id.
     """
     finder, examples, outside = SongFinder(index.songs), Examples(), []
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         if is_playlist(path):
             playlist = read_playlist(path, finder)
             examples.rows += playlist.rows

@@ -19,7 +19,17 @@ from earmark.library.results_folder import INDEX
 from earmark.library.stock import predict_stock
 
 VERSION = 1
-SONG_FIELDS = ("id", "path", "title", "artist", "album", "lyrics", "cover", "group")
+SONG_FIELDS = (
+    "id",
+    "path",
+    "title",
+    "artist",
+    "album",
+    "lyrics",
+    "cover",
+    "fold",
+    "group",
+)  # the first of `Song`, in order
 
 
 @dataclass(frozen=True)
@@ -58,7 +68,7 @@ class Index:
             "qualities": list(map(astuple, self.qualities)),
             "settings": self.settings,
         }
-        stored = {"truth": self.labels.truth, "logits": self.logits, "vectors": self.vectors}
+        stored: dict[str, Any] = {"truth": self.labels.truth, "logits": self.logits, "vectors": self.vectors}
         for prefix, part in (("learned", self.learned), ("held_out", self.held_out), ("space", self.space)):
             stored |= {f"{prefix}/{name}": array for name, array in part._asdict().items()}
         return arrays.pack(header, stored)
@@ -89,7 +99,7 @@ def _unpack(file: Path) -> Index:
     tags, classes, positive_only = header["vocabulary"]
     columns = (header["songs"][name] for name in SONG_FIELDS)
     return Index(
-        songs=[Song(*values, group=group) for *values, group in zip(*columns, strict=True)],
+        songs=list(map(Song, *columns)),
         keys=header["keys"],
         fields=header["fields"],
         labels=Labels([Tag(*tag) for tag in tags], stored["truth"], tuple(classes), tuple(positive_only)),

@@ -114,7 +114,9 @@ def _publish(
     left_out, listing = corpus.skipped + predicted.skipped, io.StringIO(newline="")
     write_csv(listing, Skipped._fields, left_out)
     files = {results.path / INDEX: predicted.index.to_bytes(), results.path / LEFT_OUT: listing.getvalue().encode()}
-    notes = [*choice.notes, *corpus.notes, *(f"{name} is left out: {why}" for name, why in data.unavailable.items())]
+    # Few collectors have a lexicon, or need one.
+    missed = (name for name in data.unavailable if name != "lyrics_emotions" or settings.lexicon)
+    notes = [*choice.notes, *corpus.notes, *(f"{name} is left out: {data.unavailable[name]}" for name in missed)]
     if predicted.model:
         files[results.path / MODEL] = predicted.model
     elif (results.path / MODEL).exists():

@@ -38,7 +38,7 @@ class Space(NamedTuple):
             values = self._values(blocks, np.arange(first, min(songs, first + BATCH_SONGS)))
             batch = (_similarity(self._scaled(values), self.landmarks) - self.mean_similarity) @ self.projection
             batch /= np.linalg.norm(batch, axis=1, keepdims=True) + np.float32(1e-9)
-            vectors[first : first + BATCH_SONGS] = np.where(np.isnan(values).all(axis=1)[:, None], np.nan, batch)
+            vectors[first : first + BATCH_SONGS] = np.where(np.isnan(values).all(axis=1, keepdims=True), np.nan, batch)
         return vectors
 
     def _values(self, blocks: Mapping[str, Floats], rows: np.ndarray) -> Floats:
@@ -58,15 +58,15 @@ def fit_space(blocks: Mapping[str, Floats], songs: int) -> Space:
     heard = np.flatnonzero(np.any([np.zeros(songs, dtype=bool), *present.values()], axis=0))
     rows = np.sort(np.random.default_rng(0).permutation(heard)[:LANDMARKS])
     names = [name for name in present if present[name][rows].any()]
-    widths, nothing = np.array([blocks[name].shape[1] for name in names], dtype=int), np.zeros((0, 0), np.float32)
-    space = Space(np.array(names, dtype=str), widths, *[nothing.ravel()] * 3, nothing, nothing.ravel(), nothing)
+    widths, none = np.array([blocks[name].shape[1] for name in names], dtype=int), np.zeros(0, np.float32)
+    space = Space(np.array(names, dtype=str), widths, none, none, none, none.reshape(0, 0), none, none.reshape(0, 1))
     if not names:
-        return space._replace(projection=np.zeros((0, 1), dtype=np.float32))
+        return space
     values = space._values(blocks, rows)
     spread, shares = np.nanstd(values, axis=0), np.array([WEIGHTS[name] for name in names])
     space = space._replace(
         centre=np.nanmean(values, axis=0),
-        gain=1 / np.where(spread > 1e-6, spread, np.float32(np.inf)),
+        gain=np.reciprocal(np.where(spread > 1e-6, spread, np.float32(np.inf))),
         # Two songs are then about 1 apart.
         weight=np.repeat(np.sqrt(shares / shares.sum() / widths / 2), widths).astype(np.float32),
     )

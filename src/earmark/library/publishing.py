@@ -68,7 +68,7 @@ def corpus_table(
     table, songs = PredictionTable(span, list(labels.categories)), data.corpus.songs
     paths = [path_text(song.path or song.id) for song in songs]
     # A song that could not be read this time keeps its earlier guesses.
-    is_settled = ~(np.isnan(prediction.scores) & asked).any(axis=1)
+    is_settled = np.asarray(~(np.isnan(prediction.scores) & asked).any(axis=1))
     for row, rows in enumerate(tag_rows(paths, labels, prediction, asked=asked)):
         if is_settled[row]:
             audio_key = data.rows["audio"][row].key if "audio" in data.rows else ""

@@ -10,6 +10,7 @@ import yaml
 
 from earmark._util.files import write_atomically
 from earmark.config import CONFIG, REMEMBERED, merged, read_settings_file, songs_key
+from earmark.corpus.listing import absolute
 from earmark.errors import UserError
 from earmark.library.results_folder import ResultsFolder
 from earmark.options import validate
@@ -45,16 +46,21 @@ def choose_settings(
 ) -> Choice:
     """Lay the arguments over `config.yaml`, over what was remembered, over `DEFAULTS`. `playlists` are added.
 
-    Raises `UserError` if this folder belongs to another library, unless asked to `start_over`, which forgets that one.
+    An override of None forgets that setting. Raises `UserError` if this folder belongs to another library, unless
+    asked to `start_over`, which forgets that one.
     """
     config = {key: value for key, value in read_settings_file(CONFIG).items() if value is not None}
     before = {} if start_over else read_settings_file(REMEMBERED)
-    given = {**overrides} | ({} if library is None else {"songs": os.fspath(library)})
+    given = {**overrides} | ({} if library is None else {"songs": _short(library)})
     base = merged(DEFAULTS, before)
+    for key in [key for key, value in given.items() if value is None and key in Settings.model_fields]:
+        del given[key]
+        base = DEFAULTS | {other: value for other, value in base.items() if other != key}
     settings = validate(Settings, merged(merged(base, config), given))
     if playlists:
-        every = [*settings.playlists, *(Path(file).expanduser().absolute() for file in playlists)]
-        given["playlists"] = [_short(file) for file in dict.fromkeys(map(os.path.normpath, every))]
+        given["playlists"] = list(dict.fromkeys(map(_short, [*settings.playlists, *playlists])))
+    if "songs" in config and songs_key(config["songs"]) == songs_key(given.get("songs")):
+        del given["songs"]
     effective = merged(merged(base, config), given)
     settings = validate(Settings, effective)
     if settings.songs is None:
@@ -67,11 +73,13 @@ def choose_settings(
     if not start_over:
         known = [songs_key(before["songs"])] if before.get("songs") else []
         notes += _check_library(songs_key(effective["songs"]), known, ResultsFolder(settings.results))
-    return Choice(settings, {"songs": effective["songs"]} | merged(base, given) | {"songs": effective["songs"]}, notes)
+    remembered = merged(base, given) | {"songs": effective["songs"]}
+    return Choice(settings, remembered, notes)
 
 
-def _short(file: str) -> str:
+def _short(path: str | Path) -> str:
     """A file in the working folder is remembered from there, so that the two can move together."""
+    file = absolute(os.fspath(path), str(Path.cwd()))
     return os.path.relpath(file) if Path(file).is_relative_to(Path.cwd()) else file
 
 
