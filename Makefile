@@ -39,7 +39,7 @@ constraints:
 		--extra test --extra lint --extra slurm --extra hub --output-file constraints.txt
 
 $(BIN)/python:
-	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'earmark needs Python 3.11 or later')"
+	$(PYTHON) -c "import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else 'earmark needs Python 3.11 to 3.13: name one, as in make PYTHON=python3.13')"
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
