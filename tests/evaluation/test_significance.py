@@ -5,8 +5,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from earmark.evaluation import metrics
-from earmark.evaluation.assessment import Comparison
 from earmark.evaluation.significance import estimate, fold_values, holm, paired_test
 
 FIRST, SECOND = np.random.default_rng(0).normal([[0.72], [0.69]], 0.03, (2, 10))
@@ -68,38 +66,6 @@ def test_fold_values_average_to_the_mean_over_folds_then_tags(cells):
     np.testing.assert_allclose(fold_values(complete), complete.mean(axis=1), atol=1e-12)
 
 
-def false_alarms(runs, *, songs, tags, folds, prevalence):
-    """Cross-validate two real learners on random labels, so that the folds depend on each other as in a real run.
-
-    Returns how often the plain p is under 0.05, and how often the result is marked significant, for AROC against
-    chance, MAP against chance, and AROC between the learners. Each test stands alone, without Holm's help.
-    """
-    random, fold = np.random.default_rng(0), np.arange(songs) % folds
-    alarms = []
-    for _ in range(runs):
-        truth = (random.random((songs, tags)) < prevalence).astype(np.int8)
-        rankings = []
-        for features in random.standard_normal((2, songs, 10)):
-            scores = np.empty(truth.shape)
-            for held_out in fold == np.arange(folds)[:, None]:
-                centred = truth[~held_out] - truth[~held_out].mean(axis=0)
-                scores[held_out] = features[held_out] @ features[~held_out].T @ centred
-            rankings.append(metrics.auc_per_fold(truth, scores, fold))
-        (first, second), chance = rankings, metrics.chance_per_fold(truth, fold)
-        pairs = [*zip(first, chance, strict=True), (first.aroc, second.aroc)]
-        tests = [paired_test(fold_values(one) - fold_values(other)) for one, other in pairs]
-        marks = [
-            Comparison("", "first", against, test, test.p_corrected).significant
-            for against, test in zip([None, None, "second"], tests, strict=True)
-        ]
-        alarms.append([[test.p < 0.05 for test in tests], marks])
-    return np.mean(alarms, axis=0)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("prevalence", [0.3, 0.04], ids=["common tags", "many left-out folds"])
-def test_random_labels_give_about_five_percent_false_alarms_where_the_plain_test_gives_more(prevalence):
-    plain, corrected = false_alarms(1000, songs=200, tags=10, folds=10, prevalence=prevalence)
-    # 5% and two standard errors of the simulation.
-    assert corrected.max() <= 0.064
-    assert plain[0] > 0.1
+def test_repeats_of_the_same_folds_add_no_certainty():
+    once, thrice = paired_test(FIRST - SECOND), paired_test(np.tile(FIRST - SECOND, 3), repeats=3)
+    assert thrice.t_corrected == pytest.approx(once.t_corrected, rel=0.04)

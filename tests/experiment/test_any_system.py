@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ import pytest
 from tabled import TAGS, read, write_corpus
 
 import earmark
+from earmark.audio.encode import write_audio
 from earmark.cache import Cache
 from earmark.errors import UserError
 from earmark.experiment.systems import chosen_systems
@@ -123,3 +126,27 @@ def test_the_jamendo_baseline_gets_its_published_figures(shared, tmp_path):
     corpus = earmark.read_corpus(songs, scores={"vggish": folder / "vggish_scores.parquet"}, cache=tmp_path)
     figures = earmark.evaluate(corpus).summary.loc[0, ["aroc", "map", "micro_aroc", "micro_map", "songs"]]
     assert figures.tolist() == pytest.approx([72.5821, 10.7734, 77.5029, 14.0913, 4231], abs=2e-4)
+
+
+@pytest.mark.slow
+def test_a_file_of_several_systems_is_judged_as_an_independent_scorer_does(shared, tmp_path):
+    table, peers = shared / "data/tags/songs.csv", shared / "data/tags/peer_scores.parquet"
+    pd.read_csv(table, dtype=str).drop(columns="path").to_csv(tmp_path / "songs.csv", index=False)
+    corpus = read(tmp_path, tags=["genre", "mood"], tables={}, scores={"peer_mfcc_svm": peers})
+    figures = earmark.evaluate(corpus).summary.iloc[0]
+    printed = subprocess.check_output([sys.executable, shared / "score.py", table, "genre,mood", peers], text=True)
+    assert f"peer_mfcc_svm {figures.aroc:.1f} {figures['map']:.1f}" in " ".join(printed.split())
+
+
+def test_songs_that_are_not_on_a_playlist_are_its_negatives(tmp_path):
+    table = write_corpus(tmp_path)
+    table["path"] = table.id + ".flac"
+    for song, path in enumerate(table.path):
+        write_audio(tmp_path / path, np.random.default_rng(song).normal(0, 0.1, 2000), 8000)
+    table.to_csv(tmp_path / "songs.csv", index=False)
+    listed = table.path[table.mood.str.contains("calm")]
+    (tmp_path / "evening.m3u").write_text("\n".join(listed))
+    per_tag = earmark.evaluate(read(tmp_path, playlists=[tmp_path / "evening.m3u"]), ["good"], cores=1).per_tag
+    evening = per_tag.set_index("tag").loc["evening"]
+    assert (evening.positives, evening.negatives) == (len(listed), len(table) - len(listed))
+    assert evening.aroc > 70

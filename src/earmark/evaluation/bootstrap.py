@@ -111,7 +111,7 @@ class Bootstrap:
         songs, positives, chosen, hits = map(self._totals, (known, positive, decisions & known, decisions & positive))
         both = (positives + chosen) * (positives > 0)
         measured, chance = ratio(2 * hits, both), ratio(2 * ratio(positives * chosen, songs), both)
-        groups = _effective_number(self._by_group(positive))
+        groups = np.fmax(_effective_number(self._by_group(decisions & positive)), 1)  # the hits carry its variance
         unseen = 2 / (groups + 1) * ratio(2 * chance[0] * (1 - chance[0]), both[0])
         return Draws(measured[1:], unseen, measured[:1]), Draws(chance[1:], 0 * unseen, chance[:1])
 
@@ -146,9 +146,11 @@ def _unseen_in_ranking(positive_groups: Indices, negative_groups: Indices) -> Do
     """Return the variance of AROC and of average precision that the replicates lack.
 
     Weighting m groups shows (m - 1) / (m + 1) of the variance of their mean, and so none for a tag with one positive
-    song. The rest is taken from a random ranking: exactly for AROC, and roughly for average precision.
+    song. Nor does it show the top song's large share in the variance of average precision. What is lacking is taken
+    from a random ranking, whose variance is exact for AROC and rough for average precision.
     """
     positives, negatives = (_effective_number(np.bincount(groups)) for groups in (positive_groups, negative_groups))
     total = positives + negatives
     at_random = (total + 1) / (12 * positives * negatives), negatives * (positives / total + 1 / positives) / total**2
-    return np.asarray(2 / (np.minimum(positives, negatives) + 1) * np.array(at_random))
+    lacking = 2 / (np.minimum(positives, negatives) + 1) + np.array([0, (np.log(total) - 1) ** 2 / total])
+    return np.asarray(lacking.clip(max=1) * at_random)

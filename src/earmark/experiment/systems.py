@@ -95,7 +95,7 @@ def all_systems(settings: Settings) -> dict[str, System]:
 def _check_name(name: str) -> None:
     if not re.fullmatch(r"\w[\w .+-]*", name):
         raise UserError(
-            f"{name!r} cannot name a system, a table, a network or a feature: use letters, digits, spaces and _ . + -"
+            f"{name!r} cannot name a table, a network, a feature or a system: use letters, digits, spaces and _ . + -"
         )
     if name == "chance":
         raise UserError("the name 'chance' is taken: the results use it for a random ranking")
