@@ -18,7 +18,7 @@ from earmark.library.quality import TagQuality
 from earmark.library.results_folder import INDEX
 from earmark.library.stock import predict_stock
 
-VERSION = 1
+VERSION = 2
 SONG_FIELDS = (
     "id",
     "path",

@@ -1,6 +1,7 @@
 """How alike two songs sound, as the dot product of short vectors.
 
-The vectors are kernel principal components of the audio features, centred on the library, and scaled to length 1.
+The vectors are kernel principal components of the audio features, centred on the library. Each is then drawn
+toward its nearest neighbours, which evens out what is peculiar to one recording, and scaled to length 1.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ WEIGHTS = {"musicnn": 6, "musicnn_mtt": 1} | dict.fromkeys(
 )
 LANDMARKS, COMPONENTS = 600, 128
 CLIP = 3  # standard deviations
+NEIGHBOURS = 0.04  # as a share of the landmarks
 BATCH_SONGS = 2048
 
 
@@ -30,16 +32,23 @@ class Space(NamedTuple):
     landmarks: Floats  # (landmarks, dimensions), scaled
     mean_similarity: Floats  # (landmarks,)
     projection: Floats  # (landmarks, components)
+    neighbours: Floats  # (landmarks, components): the landmarks' own unit components
 
     def place(self, blocks: Mapping[str, Floats], songs: int) -> Floats:
         """Return (songs, components), with NaN for a song that has none of the features."""
         vectors = np.empty((songs, self.projection.shape[1]), dtype=np.float32)
         for first in range(0, songs, BATCH_SONGS):
             values = self._values(blocks, np.arange(first, min(songs, first + BATCH_SONGS)))
-            batch = (_similarity(self._scaled(values), self.landmarks) - self.mean_similarity) @ self.projection
-            batch /= np.linalg.norm(batch, axis=1, keepdims=True) + np.float32(1e-9)
+            batch = self._components(self._scaled(values))
+            if count := round(NEIGHBOURS * len(self.neighbours)):
+                cosines = batch @ self.neighbours.T
+                nearest = cosines >= np.partition(cosines, -count)[:, -count, None]
+                batch = _unit(batch + _unit(nearest.astype(np.float32) @ self.neighbours))
             vectors[first : first + BATCH_SONGS] = np.where(np.isnan(values).all(axis=1, keepdims=True), np.nan, batch)
         return vectors
+
+    def _components(self, points: Floats) -> Floats:
+        return _unit((_similarity(points, self.landmarks) - self.mean_similarity) @ self.projection)
 
     def _values(self, blocks: Mapping[str, Floats], rows: np.ndarray) -> Floats:
         parts = (
@@ -59,7 +68,8 @@ def fit_space(blocks: Mapping[str, Floats], songs: int) -> Space:
     rows = np.sort(np.random.default_rng(0).permutation(heard)[:LANDMARKS])
     names = [name for name in present if present[name][rows].any()]
     widths, none = np.array([blocks[name].shape[1] for name in names], dtype=int), np.zeros(0, np.float32)
-    space = Space(np.array(names, dtype=str), widths, none, none, none, none.reshape(0, 0), none, none.reshape(0, 1))
+    matrix, column = none.reshape(0, 0), none.reshape(0, 1)
+    space = Space(np.array(names, dtype=str), widths, none, none, none, matrix, none, column, column)
     if not names:
         return space
     values = space._values(blocks, rows)
@@ -77,7 +87,12 @@ def fit_space(blocks: Mapping[str, Floats], songs: int) -> Space:
     variances, components = variances[::-1][:COMPONENTS].clip(0), components[:, ::-1][:, :COMPONENTS]
     gains = (variances > 1e-4) / np.sqrt(variances + 1e-9)
     projection = (components * gains).astype(np.float32)
-    return space._replace(landmarks=landmarks, mean_similarity=means.astype(np.float32), projection=projection)
+    space = space._replace(landmarks=landmarks, mean_similarity=means.astype(np.float32), projection=projection)
+    return space._replace(neighbours=space._components(landmarks))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))
 
 
 def _similarity(points: Floats, others: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """How well songs fit some words.
 
 A learned tag's name stands for what was learned. Other words are embedded by the sentence encoder, and written as a
-weighted sum of the embedded tags of musicnn's checkpoints; the same weights then apply to a song's logits.
+weighted sum of the embedded tags of musicnn's checkpoints and their glosses; the same weights then apply to a song's
+logits.
 """
 
 import re
@@ -23,6 +24,7 @@ from earmark.library.glosses import GLOSSES
 from earmark.library.index import Index
 from earmark.library.stock import OUTPUTS
 
+PHRASE = "{} music"
 PENALTY = 0.5  # of the ridge regression
 TRUST = np.array([1 if output.startswith("msd") else 0.7 for output in OUTPUTS], dtype=np.float32)
 NEGATED_WEIGHT = 0.7
@@ -88,11 +90,14 @@ def _described_scores(index: Index, words: str) -> Floats:
         encoder = _encoder(index.settings.get("sentence_encoder"))
     except Missing as missing:
         raise UserError(f"a search by words needs the sentence encoder: {missing}") from None
-    anchors = _anchors(encoder)
+    anchors, meanings = _anchors(encoder)
     centre = anchors.mean(axis=0)
-    anchors, query = anchors - centre, embed([f"{words} music"], encoder)[0] - centre
-    weights = np.linalg.solve(anchors @ anchors.T + PENALTY * np.eye(len(anchors)), anchors @ query) * TRUST
-    scores = standardised(np.nan_to_num(standardised(index.logits)) @ weights.astype(np.float32))
+    anchors, query = anchors - centre, embed([PHRASE.format(words)], encoder)[0] - centre
+    weights = np.linalg.solve(anchors @ anchors.T + PENALTY * np.eye(len(anchors)), anchors @ query)
+    logits = np.nan_to_num(standardised(index.logits))
+    # Each word's sum of logits counts in its own standard deviations.
+    spreads = np.sqrt(((meanings @ (logits.T @ logits / len(logits))) * meanings).sum(axis=1).clip(1e-6))
+    scores = standardised(logits @ ((weights / spreads) @ meanings).astype(np.float32))
     # Songs that sound like the best matches gain too, which brings in what the other features hear.
     vectors = np.nan_to_num(index.vectors)
     return standardised(np.where(heard, scores + standardised(vectors @ (scores @ vectors)), np.nan))
@@ -104,16 +109,20 @@ def _encoder(folder: str | None) -> Path:
 
 
 @cache
-def _anchors(encoder: Path) -> Floats:
-    """Return (`OUTPUTS`, dimensions): the mean embedding of each one's name and gloss. The user's cache keeps them."""
+def _anchors(encoder: Path) -> tuple[Floats, Floats]:
+    """Return the (words, dimensions) embeddings of the tags and glosses, and the (words, `OUTPUTS`) that each means.
+
+    The user's cache keeps the embeddings.
+    """
     names = [output.partition(" ")[2] for output in OUTPUTS]
-    texts = [[f"{word} music" for word in (name, *GLOSSES.get(name, name).split(", "))] for name in names]
+    words_of = [{name, *GLOSSES.get(name, name).split(", ")} for name in names]
+    words = sorted(set().union(*words_of))
+    meanings = np.array([[word in own for own in words_of] for word in words], dtype=np.float32) * TRUST
+    texts = list(map(PHRASE.format, words))
     file = platformdirs.user_cache_path("earmark", appauthor=False) / f"anchors-{digest(REVISION, texts)}.f4"
     with suppress(OSError, ValueError):
-        return np.fromfile(file, "<f4").reshape(len(names), DIMENSIONS)
-    distinct = sorted({text for own in texts for text in own})
-    embedded = dict(zip(distinct, embed(distinct, encoder), strict=True))
-    anchors = np.array([np.mean([embedded[text] for text in own], axis=0) for own in texts], dtype="<f4")
+        return np.fromfile(file, "<f4").reshape(len(words), DIMENSIONS), meanings
+    anchors = embed(texts, encoder)
     with suppress(OSError):
-        write_atomically(file, anchors.tobytes())
-    return anchors
+        write_atomically(file, anchors.astype("<f4").tobytes())
+    return anchors, meanings
