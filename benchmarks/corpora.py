@@ -1,14 +1,24 @@
 """Inputs for the benchmarks, made from real clips or generated."""
 
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from earmark._util.workers import available_cores
+from earmark._util.digests import digest
+from earmark._util.workers import Workers, available_cores
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
+from earmark.cache import Cache
+from earmark.corpus.songs import Song
+from earmark.experiment.dataset import extract_features, read_dataset
+from earmark.experiment.systems import wanted_features
+from earmark.features.audio.recording import CONTOUR
+from earmark.metadata.embedded import Embedded
+from earmark.settings import Settings
 
 
 def full_length(clips: list[Path], folder: Path) -> list[Path]:
@@ -68,3 +78,58 @@ def generated_tables(folder: Path, songs: int, tags: int, dimensions: int) -> No
     }
     pd.DataFrame({"id": ids, **columns}).to_csv(folder / "songs.csv", index=False)
     pd.DataFrame(values).add_prefix("x").assign(id=ids).to_parquet(folder / "features.parquet")
+
+
+class _Inventor(Workers):
+    """Answers in place of the workers, so that the cache is filled by earmark's own code without any audio."""
+
+    def __init__(self, outcome: Callable[[Any], Any]) -> None:
+        super().__init__(1)
+        self._outcome = outcome
+
+    def map(self, work: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+        return enumerate(map(self._outcome, items))
+
+
+def generated_library(folder: Path, songs: int, *, like: Path, tags: int = 50) -> None:
+    """Make `music/` of empty files, and a cache in which `earmark learn music` finds all of them heard.
+
+    A song's features are a blend of two of the library that was learned in the working folder `like`. An artist has
+    two albums of ten songs, and four fifths of the albums have a genre, which depends on the features.
+    """
+    given = {"excerpt": "spread", "systems": ["best"]}
+    settings = Settings(songs=like / "music", cache=like / ".earmark-cache", **given)
+    names = [name for name, source in wanted_features(settings).items() if source == "audio"] + ["musicnn_mtt"]
+    with Workers() as workers:
+        data = extract_features(
+            read_dataset(settings, Cache(settings.cache), workers), names, Cache(settings.cache), workers
+        )
+    real = {name: data.block(name, data.everyone).matrix for name in names}
+    random = np.random.default_rng(0)
+    first, second = random.integers(len(data.everyone), size=(2, songs))
+    first = first[np.arange(songs) // 10]
+    blocks = {name: 0.6 * matrix[first] + 0.4 * matrix[second] for name, matrix in real.items()}
+    # No two are the same recording.
+    blocks["recording"][:, CONTOUR] = random.normal(0, 90, blocks["recording"][:, CONTOUR].shape)
+    layer = blocks["musicnn"] - blocks["musicnn"].mean(axis=0)
+    genres = (layer @ random.standard_normal((layer.shape[1], min(tags, songs // 25)))).argmax(axis=1)
+    for song in range(songs):
+        file = folder / "music" / f"Artist {song // 20}" / f"Album {song // 10}" / f"{song}.mp3"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+
+    def invent(item: Any) -> Any:
+        if isinstance(item, list):  # a batch of songs to describe
+            return [
+                {each.step: blocks[each.name][int(Path(one.song.path).stem)] for each in wanted} for one, wanted in item
+            ]
+        if isinstance(item, Song):
+            return digest(item.path)
+        song = int(Path(item).stem)
+        fields = {"title": f"Song {song}", "artist": f"Artist {song // 20}", "album": f"Album {song // 10}"}
+        fields |= {"genre": f"Genre {genres[song]}"} if song // 10 % 5 else {}
+        return Embedded({name: [value] for name, value in fields.items()})
+
+    settings = Settings(songs=folder.resolve() / "music", cache=folder / ".earmark-cache", **given)
+    cache, inventor = Cache(settings.cache), _Inventor(invent)
+    extract_features(read_dataset(settings, cache, inventor), names, cache, inventor)
