@@ -8,7 +8,6 @@ which are those of real clips with noise added, are put straight into the cache.
 from timing import SHARED, compare  # isort: skip
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
@@ -25,6 +24,13 @@ from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
 
 ALBUM_SONGS = 12
+# In a small process of its own, as a child's peak memory starts at its parent's.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -41,10 +47,9 @@ def earmark(folder: Path, *arguments: object) -> Cost:
     folder.mkdir(exist_ok=True)
     start = time.monotonic()
     command = [sys.executable, "-m", "earmark", *map(str, arguments)]
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss >> 10)
+    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *command], cwd=folder)
+    cpu, kilobytes = printed.split()
+    return Cost(float(cpu), time.monotonic() - start, int(kilobytes) >> 10)
 
 
 def label(file: Path, number: int) -> None:

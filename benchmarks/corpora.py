@@ -87,7 +87,7 @@ class _Inventor(Workers):
         super().__init__(1)
         self._outcome = outcome
 
-    def map(self, work: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    def map(self, work: Any, items: Sequence[Any], **_: int) -> Iterator[tuple[int, Any]]:
         return enumerate(map(self._outcome, items))
 
 

@@ -48,6 +48,11 @@ def songs_key(songs: Any) -> str:
     return os.path.realpath(Path(str(songs.get("train") if isinstance(songs, Mapping) else songs)).expanduser())
 
 
+def short_path(path: str) -> str:
+    """Return an absolute path, from the working folder if it lies there, so that the two can move together."""
+    return os.path.relpath(path) if Path(path).is_relative_to(Path.cwd()) else path
+
+
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Return settings with others laid over them, key by key at every depth."""
     result = dict(base)

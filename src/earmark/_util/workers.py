@@ -61,17 +61,20 @@ class Workers:
         for connection in list(self._processes):
             self._end(connection)
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[int, Result | Missing]]:
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], *, per_worker: int = 1
+    ) -> Iterator[tuple[int, Result | Missing]]:
         """Yield the index and result of each item as it is done; the result is the `Missing` if `work` raised one.
 
         `work` and the items are pickled. An item whose worker dies gets a second try, as the death may not have been
-        its doing, and then a `Failed`.
+        its doing, and then a `Failed`. Starting a worker is worth it for `per_worker` items.
         """
         waiting, retried = deque(range(len(items))), set()
         busy: dict[Connection, int] = {}
+        count = min(self.count, max(len(self._processes), -(-len(items) // per_worker)))
 
         def hand_out() -> None:
-            while waiting and len(busy) < self.count:
+            while waiting and len(busy) < count:
                 connection = next((idle for idle in self._processes if idle not in busy), None) or self._start()
                 busy[connection] = waiting.popleft()
                 with suppress(ConnectionError):  # the worker's death is noticed when its answer is awaited

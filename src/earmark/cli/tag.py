@@ -54,7 +54,7 @@ def main(options: argparse.Namespace) -> int:
             files, top=options.top, all=options.all, min_probability=options.min_probability, cores=options.cores
         )
         for file in tqdm(by_file, total=len(files), unit="song", disable=None, leave=False):
-            counts.update(usable=file.is_usable, untagged=file.is_usable and not file.rows)
+            counts.update(usable=int(file.is_usable), untagged=int(file.is_usable and not file.rows))
             with tqdm.external_write_mode():
                 if file.problem:
                     _complain(file.problem)

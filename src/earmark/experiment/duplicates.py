@@ -26,7 +26,7 @@ def near_copies(recordings: Floats) -> NDArray[np.intp]:
     )
     first, rank = np.nonzero(np.isfinite(distances) & (found != np.arange(len(rows))[:, None]))
     pairs = rows[np.unique(np.sort(np.column_stack([first, found[first, rank]]), axis=1), axis=0)]
-    batches = np.array_split(pairs, len(pairs) // 5000 + 1)
+    batches = np.array_split(pairs, len(pairs) // 250 + 1)
     return np.vstack([batch[_are_copies(*recordings[batch.T])] for batch in batches])
 
 
@@ -38,14 +38,19 @@ def _are_copies(first: Floats, second: Floats) -> NDArray[np.bool_]:
 def correlation(first: Floats, second: Floats) -> Floats:
     """Return the highest correlation of each pair of level contours over small lags, where they overlap."""
 
-    def lagged_products(a: Floats, b: Floats) -> Floats:
-        products = scipy.fft.irfft(scipy.fft.rfft(a, 2 * STEPS) * scipy.fft.rfft(b, 2 * STEPS).conj())
-        return products[:, np.arange(-MAX_LAG_STEPS, MAX_LAG_STEPS + 1)]
+    length = scipy.fft.next_fast_len(STEPS + MAX_LAG_STEPS, real=True)
 
-    first, second = first.astype(np.float64), second.astype(np.float64)
-    in_first, in_second = (first != 0) * 1.0, (second != 0) * 1.0
+    def spectra(contours: Floats) -> list[Floats]:
+        """Of the contours, their squares, and where they are."""
+        return [scipy.fft.rfft(each.astype(np.float64), length) for each in (contours, contours**2, contours != 0)]
+
+    def lagged_products(a: Floats, b: Floats) -> Floats:
+        return scipy.fft.irfft(a * b.conj(), length)[:, np.arange(-MAX_LAG_STEPS, MAX_LAG_STEPS + 1)]
+
+    steps = (first != 0).sum(axis=1, keepdims=True)
+    (first, first_squared, in_first), (second, second_squared, in_second) = spectra(first), spectra(second)
     overlap = lagged_products(in_first, in_second)
-    energy = lagged_products(first**2, in_second) * lagged_products(in_first, second**2)
+    energy = lagged_products(first_squared, in_second) * lagged_products(in_first, second_squared)
     # A few steps in common would correlate by chance.
-    enough = (overlap > 0.75 * in_first.sum(axis=1, keepdims=True)) & (overlap > 10) & (energy > 1e-6)
+    enough = (overlap > 0.75 * steps) & (overlap > 10) & (energy > 1e-6)
     return np.where(enough, lagged_products(first, second) / np.sqrt(np.maximum(energy, 1e-6)), 0).max(axis=1)

@@ -15,6 +15,7 @@ from earmark.cache.packs import Packs
 from earmark.cache.pruning import FILE_KEY
 from earmark.corpus.songs import Song
 from earmark.errors import Failed, Missing
+from earmark.experiment.scanning import FILES_PER_WORKER
 from earmark.experiment.values import Row, encode
 from earmark.features.base import Value
 from earmark.features.reading import Reader, reader_versions
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # Told how many songs are done, of how many that needed work.
 Progress = Callable[[int, int], object]
+SONGS_PER_WORKER = 12  # starting a worker costs as much as listening to about half as many
 
 
 @dataclass
@@ -102,7 +104,7 @@ def _identify(items: Sequence[Item], reader: Reader, cache: Cache, packs: Packs,
     known = packs.get(keys)
     new = {key: index for index, key in enumerate(keys) if key not in known}
     indices, problems = list(new.values()), {}
-    outcomes = workers.map(reader.key, [items[index].song for index in indices])
+    outcomes = workers.map(reader.key, [items[index].song for index in indices], per_worker=FILES_PER_WORKER)
     for done, content_key in workers.counted(f"Checking {reader.source}", outcomes, len(indices)):
         index = indices[done]
         if isinstance(content_key, Missing):
@@ -163,7 +165,9 @@ def _run(tasks: list[Task], reader: Reader, workers: Workers, *, singly: bool = 
     size = 1 if singly else max((feature.batch_songs for _, features in tasks for feature in features), default=1)
     batches = [tasks[first : first + size] for first in range(0, len(tasks), size)]
     crashed = []
-    for index, values in workers.map(partial(_describe_batch, reader), batches):
+    for index, values in workers.map(
+        partial(_describe_batch, reader), batches, per_worker=-(-SONGS_PER_WORKER // size)
+    ):
         if not isinstance(values, Missing):
             yield from zip((item for item, _ in batches[index]), values, strict=True)
         elif size > 1:

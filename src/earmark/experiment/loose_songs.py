@@ -14,7 +14,7 @@ from earmark.corpus.folder import song_from_file
 from earmark.corpus.songs import Corpus, Labels, Song
 from earmark.errors import Missing, UserError
 from earmark.experiment.dataset import Dataset
-from earmark.experiment.scanning import ScannedFile
+from earmark.experiment.scanning import FILES_PER_WORKER, ScannedFile
 from earmark.metadata.embedded import read_embedded
 from earmark.settings import Settings
 
@@ -27,7 +27,7 @@ def songs_of_files(files: Sequence[str], workers: Workers) -> tuple[list[Song], 
 
     A text or picture is a song of only that.
     """
-    found = dict(workers.map(_read_song, files))
+    found = dict(workers.map(_read_song, files, per_worker=FILES_PER_WORKER))
     songs, scanned = [], {}
     for index, file in enumerate(files):
         read = found[index]

@@ -22,6 +22,8 @@ from earmark.errors import Missing, UserError
 from earmark.metadata.embedded import Embedded, read_embedded
 from earmark.settings import Settings
 
+FILES_PER_WORKER = 64  # opening this many takes about as long as starting a worker
+
 
 class Table(NamedTuple):
     """A (songs, columns) matrix with named columns, and NaN for what is missing."""
@@ -56,7 +58,7 @@ def read_tags(paths: Sequence[str], cache: Cache, workers: Workers, seconds: int
     with cache.part("tags", "tags") as packs:
         tags = {key: Embedded(**json.loads(value)) for key, value in packs.get(keys).items()}
         new = [row for row, key in enumerate(keys) if key not in tags]
-        outcomes = workers.map(partial(_read_within, seconds), [paths[row] for row in new])
+        outcomes = workers.map(partial(_read_within, seconds), [paths[row] for row in new], per_worker=FILES_PER_WORKER)
         if workers.progress:
             outcomes = workers.counted("Reading tags", outcomes, len(new))
         else:

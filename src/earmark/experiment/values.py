@@ -15,6 +15,7 @@ from earmark.features.base import Value
 from earmark.features.registry import Feature
 
 ARRAY, BAG, MISSING = b"A", b"B", b"M"
+VECTOR_HEADER_BYTES = 9
 BATCH_SONGS = 4096
 
 
@@ -106,9 +107,14 @@ class StepValues(Sequence[Any]):
         """Return a digest of all the values."""
         return digest([digest(blob) for blob in self.blobs()])
 
-    def matrix(self, width: int, transform: Callable[[Any], Any] = np.stack) -> Floats:
-        """Return (songs, width), with NaN for a song that has no value."""
+    def matrix(self, width: int, transform: Callable[[Any], Any] | None = None) -> Floats:
+        """Return (songs, width), with NaN for a song that has no value. Without `transform`, values are vectors."""
         matrix = np.full((len(self), width), np.nan, dtype=np.float32)
+        if transform is None:
+            for row, blob in enumerate(self.blobs()):
+                if blob[:1] == ARRAY:
+                    matrix[row] = np.frombuffer(blob, "<f4", offset=VECTOR_HEADER_BYTES)
+            return matrix
         present = np.flatnonzero(self.present())
         for first in range(0, len(present), BATCH_SONGS):
             batch = present[first : first + BATCH_SONGS]

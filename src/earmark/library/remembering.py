@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from earmark._util.files import write_atomically
-from earmark.config import CONFIG, REMEMBERED, merged, read_settings_file, songs_key
+from earmark.config import CONFIG, REMEMBERED, merged, read_settings_file, short_path, songs_key
 from earmark.corpus.listing import absolute
 from earmark.errors import UserError
 from earmark.library.results_folder import ResultsFolder
@@ -78,9 +78,7 @@ def choose_settings(
 
 
 def _short(path: str | Path) -> str:
-    """A file in the working folder is remembered from there, so that the two can move together."""
-    file = absolute(os.fspath(path), str(Path.cwd()))
-    return os.path.relpath(file) if Path(file).is_relative_to(Path.cwd()) else file
+    return short_path(absolute(os.fspath(path), str(Path.cwd())))
 
 
 def _check_library(songs: str, known: list[str], results: ResultsFolder) -> list[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from earmark._util.digests import content_digest, digest
 from earmark._util.files import atomic, write_atomically
+from earmark.config import short_path, songs_key
 from earmark.errors import UserError
 
 MODEL, PREDICTIONS = "model.earmark", "predictions.csv"
@@ -97,11 +98,12 @@ class ResultsFolder:
     def note_songs(self, songs: str, *, is_example: bool = False) -> None:
         """Remember what the results here are of, by its `songs_key`, and whether that is the bundled example."""
         (self._made / (".own" if is_example else ".example")).unlink(missing_ok=True)
-        write_atomically(self._made / (".example" if is_example else ".own"), os.fsencode(songs))
+        write_atomically(self._made / (".example" if is_example else ".own"), os.fsencode(short_path(songs)))
 
     def noted_songs(self) -> str:
         """Return what `note_songs` was last told of the user's own songs, if anything."""
-        return os.fsdecode(file.read_bytes()) if (file := self._made / ".own").exists() else ""
+        noted = file.read_bytes() if (file := self._made / ".own").exists() else b""
+        return songs_key(os.fsdecode(noted)) if noted else ""
 
     def _record(self, file: Path) -> Path:
         return self._made / digest(os.path.relpath(file, self.path))

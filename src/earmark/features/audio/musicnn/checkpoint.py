@@ -81,11 +81,11 @@ class Layer(NamedTuple):
     resting: Floats  # (all filters,): the output of each dead filter, and 0 for the live ones
 
     @classmethod
-    def read(cls, tensors: Tensors, name: str, norm: int) -> "Layer":
+    def read(cls, tensors: Tensors, name: str, norm: int, dead: float = DEAD) -> "Layer":
         """Read the layer `name` and the batch normalisation numbered `norm`, keeping the live filters."""
         kernel, bias = tensors[f"{name}/kernel"], tensors[f"{name}/bias"]
         scale, shift = batch_norm(tensors, norm)
-        live = abs(kernel).reshape(-1, len(bias)).sum(axis=0) > DEAD
+        live = abs(kernel).reshape(-1, len(bias)).sum(axis=0) > dead
         resting = np.where(live, 0, np.maximum(bias, 0) * scale + shift)
         sign = np.copysign(np.float32(1), scale[live])
         low, high = np.minimum(sign * np.inf, 0), np.maximum(sign * np.inf, 0)

@@ -10,7 +10,7 @@ from earmark._util.types import Floats
 from earmark.audio import spectra
 from earmark.audio.excerpt import Excerpt, shared
 from earmark.errors import Missing
-from earmark.features.audio.musicnn.checkpoint import read_tensors
+from earmark.features.audio.musicnn.checkpoint import DEAD, read_tensors
 from earmark.features.audio.musicnn.network import BANDS, Musicnn
 
 RATE = 16000
@@ -41,8 +41,8 @@ def patches(excerpt: Excerpt) -> Floats:
 
 
 @cache
-def load_network(weights: Path | None, checkpoint: str) -> Musicnn:
+def load_network(weights: Path | None, checkpoint: str, dead: float = DEAD) -> Musicnn:
     """Return the network of a checkpoint, which is read once in a process."""
     if weights is None:
         raise Missing("the musicnn weights are not available")
-    return Musicnn(read_tensors(weights, checkpoint))
+    return Musicnn(read_tensors(weights, checkpoint), dead)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from earmark._util.types import Floats
-from earmark.features.audio.musicnn.checkpoint import Layer, Tensors, batch_norm
+from earmark.features.audio.musicnn.checkpoint import DEAD, Layer, Tensors, batch_norm
 
 BANDS = 96
 TAPS = 7
@@ -74,10 +74,10 @@ class Temporal:
 
 
 class Musicnn:
-    """The network, from the tensors of a checkpoint."""
+    """The network, from the tensors of a checkpoint. Filters whose weights sum to under `dead` count as constants."""
 
-    def __init__(self, tensors: Tensors) -> None:
-        layers = [Layer.read(tensors, f"conv2d_{number}".removesuffix("_0"), number + 1) for number in range(8)]
+    def __init__(self, tensors: Tensors, dead: float = DEAD) -> None:
+        layers = [Layer.read(tensors, f"conv2d_{number}".removesuffix("_0"), number + 1, dead) for number in range(8)]
         self.input_norm, self.pooled_norm = batch_norm(tensors, 0), batch_norm(tensors, 9)
         self.front: list[Timbral | Temporal] = [*map(Timbral, layers[:2]), *map(Temporal, layers[2:5])]
         self.live = np.concatenate([layer.live for layer in layers[:5]])
@@ -86,7 +86,7 @@ class Musicnn:
         kernel = layers[5].kernel
         constant = np.tensordot(self.resting, kernel, (0, 1))[:, None]
         self.middle = [layers[5]._replace(kernel=np.concatenate([kernel[:, self.live], constant], axis=1)), *layers[6:]]
-        self.dense = Layer.read(tensors, "dense", 10)
+        self.dense = Layer.read(tensors, "dense", 10, dead)
         self.output = tensors["dense_1/kernel"], tensors["dense_1/bias"]
 
     def __call__(self, patches: Floats) -> Outputs:
