@@ -13,6 +13,7 @@ CONFIG = Path("config.yaml")
 # Where the working folder keeps what a user made. Unlike results and the cache, none of it can be made again.
 USER_DATA = Path("earmark-data")
 REMEMBERED = USER_DATA / "settings.yaml"
+ANSWERS_FILE, TAG_EDITS_FILE = "answers.csv", "tag-edits.csv"
 
 
 def read_config(overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,8 +26,14 @@ def read_config(overrides: Mapping[str, Any]) -> dict[str, Any]:
     if given.get("songs") is None:
         given.pop("songs", None)
     elif songs_key(given["songs"]) != songs_key(remembered.get("songs", given["songs"])):
-        return given
-    return merged(remembered, given)
+        remembered = {}
+    return found_answers() | merged(remembered, given)
+
+
+def found_answers() -> dict[str, Any]:
+    """Return the setting that names this folder's answers, if it has any. They follow their songs to any library."""
+    has_any = any((USER_DATA / name).exists() for name in (ANSWERS_FILE, TAG_EDITS_FILE))
+    return {"answers": str(USER_DATA)} if has_any else {}
 
 
 def read_settings_file(file: Path) -> dict[str, Any]:

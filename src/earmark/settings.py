@@ -98,6 +98,7 @@ class Settings(BaseOptions):
     tags: Names | None = Field(None, description="Label columns or embedded fields with any number of values.")
     classes: Names = Field([], description="Label columns or embedded fields with one value per song.")
     playlists: Paths = Field([], description="Playlists, or folders of them; each teaches a tag of its name.")
+    answers: UserPath | None = Field(None, description="The folder of the answers and tag edits of `earmark review`.")
     only_tags: Names | None = Field(None, description="Learn these tags and no others.")
     aliases: dict[str, Alias] = Field({}, description="Label values to read as another tag, or as no label.")
     empty_means: Literal["unknown", "negative"] = Field("unknown", description="What an empty label cell says.")

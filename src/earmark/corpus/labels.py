@@ -98,6 +98,18 @@ def choose_tags(
     return Labels(tags, truth, classes, tuple(category.name for category in used if category.positive_only)), skipped
 
 
+def truth_of(categories: list[Category], labels: Labels, empty_means: str) -> NDArray[np.int8]:
+    """Return what other categories of the same songs say of the tags in `labels`, in the shape of its `truth`."""
+    truth = np.full_like(labels.truth, UNKNOWN)
+    for category in categories:
+        if (columns := labels.categories.get(category.name)) is not None:
+            members = dict(zip(category.tags, category.members, strict=True))
+            names = (labels.tags[column].name for column in columns)
+            songs_of = {name: members.get(name, np.empty(0, np.intp)) for name in names}
+            truth[:, columns] = _block(category, songs_of, _known(category, empty_means))
+    return truth
+
+
 def _known(category: Category, empty_means: str) -> NDArray[np.bool_]:
     """Return the songs that lack each tag which they are not said to have."""
     if category.is_class:

@@ -8,6 +8,7 @@ import numpy as np
 
 from earmark._util.text import name_key
 from earmark.corpus import cal500
+from earmark.corpus.answers import stored_edits
 from earmark.corpus.cells import path_text
 from earmark.corpus.fields import Fields, UnknownField
 from earmark.corpus.folder import complete
@@ -18,7 +19,7 @@ from earmark.corpus.playlists import playlist_files
 from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped, Song
 from earmark.corpus.splits import describe_split
-from earmark.corpus.teaching import Answer, teach
+from earmark.corpus.teaching import Answer, Teacher
 from earmark.errors import UserError, nearest
 from earmark.metadata.embedded import Embedded, read_all_embedded
 from earmark.settings import Settings
@@ -31,13 +32,14 @@ def read_corpus(
     embedded: ReadEmbedded = read_all_embedded,
     *,
     needs_labels: bool = True,
-    answers: Iterable[Answer] = (),
+    answers: Iterable[Answer] | Callable[[list[Song]], Iterable[Answer]] = (),
 ) -> Corpus:
     """Read the songs that `settings.songs` names, with their labels.
 
     `embedded` is called once, with every audio file that exists. Songs without labels or without audio are kept.
     Unless it `needs_labels`, a corpus from which nothing can be learned has no tags, and says why in `no_labels`.
     Each of `answers` is (audio path, category, tag, yes), and decides that one cell; it may start a new tag.
+    They may come from a function of the songs.
     """
     found = list_songs(settings)
     table, listings = found.table, found.listings
@@ -52,23 +54,27 @@ def read_corpus(
     fields = Fields(found.source, songs, tags, table, found.notes, settings.aliases)
     if any(song.split for song in songs):
         fields.notes.append(describe_split([song.split for song in songs]))
-    left_out: list[Skipped] = []
+    songs = [song if id_ == song.id else replace(song, id=id_) for song, id_ in zip(songs, _ids(songs), strict=True)]
+    said = answers(songs) if callable(answers) else answers
+    teacher = Teacher(songs, playlist_files(settings.playlists), said, stored_edits(settings.answers))
+    settings, left_out = _with_conventions(settings, found), list[Skipped]()
     try:
-        labels, unlearned = _labels(_with_conventions(settings, found), fields, found, answers, left_out)
+        labels, unlearned = _labels(settings, fields, found, teacher, left_out)
         groups, no_labels = song_groups(fields, labels, settings.group_by), ""
     except UserError as error:
         if needs_labels:
             raise
         labels, unlearned = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), {}
         groups, no_labels = [""] * len(songs), str(error)
-    songs = [replace(song, id=id_, group=group) for song, id_, group in zip(songs, _ids(songs), groups, strict=True)]
+    songs = [replace(song, group=group) for song, group in zip(songs, groups, strict=True)]
     unread = [
         Skipped(song.id, path_text(song.path), "tags", own.problem)
         for song, own in zip(songs, tags, strict=True)
         if own.problem
     ]
     skipped = found.skipped + unread + left_out
-    return Corpus(songs, labels, skipped, fields.notes, no_labels=no_labels, unlearned=unlearned)
+    answered = teacher.answered(labels, settings.empty_means)
+    return Corpus(songs, labels, skipped, fields.notes, no_labels=no_labels, unlearned=unlearned, answered=answered)
 
 
 def _with_conventions(settings: Settings, found: Inventory) -> Settings:
@@ -87,7 +93,7 @@ def _with_conventions(settings: Settings, found: Inventory) -> Settings:
 
 
 def _labels(
-    settings: Settings, fields: Fields, found: Inventory, answers: Iterable[Answer], left_out: list[Skipped]
+    settings: Settings, fields: Fields, found: Inventory, teacher: Teacher, left_out: list[Skipped]
 ) -> tuple[Labels, dict[str, list[int]]]:
     """Return the labels and `Corpus.unlearned`. Playlist entries and tags that go unused are added to `left_out`."""
     nothing = UserError("tags and classes are both empty, so there is nothing to learn")
@@ -97,7 +103,7 @@ def _labels(
         if settings.tags or settings.classes:
             raise
         own, nothing = [], error  # Playlists and answers need no genres beside them.
-    categories, not_found, notes = teach(own, fields.songs, playlist_files(settings.playlists), answers)
+    categories, not_found, notes = teacher.teach(own)
     fields.notes += notes
     left_out += not_found
     if not categories:

@@ -71,6 +71,13 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class Answered(NamedTuple):
+    """What answers did to the labels. A model chose most of those songs, so they are no fair test of one."""
+
+    cells: dict[Tag, dict[int, bool]]  # by tag, whether learned or not, and then by row
+    truth_before: NDArray[np.int8]  # `Labels.truth` as it would be without them
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Songs, and their labels in the same order."""
@@ -82,6 +89,7 @@ class Corpus:
     no_labels: str = ""  # why there are no tags to learn, if there are none
     # By category, the rows of songs that are unknown though they have a value, such as a class too rare to learn.
     unlearned: dict[str, list[int]] = field(default_factory=dict)
+    answered: Answered | None = None
 
     def unlabelled(self) -> NDArray[np.bool_]:
         """Return the (songs, tags) mask of what to predict: the unknown, where a song has no value of its own."""
