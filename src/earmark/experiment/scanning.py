@@ -19,6 +19,7 @@ from earmark.corpus.numbers import read_social_tags, read_song_features
 from earmark.corpus.read import read_corpus
 from earmark.corpus.songs import Corpus
 from earmark.errors import Missing, UserError
+from earmark.experiment.answered import stored_answers
 from earmark.metadata.embedded import Embedded, read_embedded
 from earmark.settings import Settings
 
@@ -47,7 +48,8 @@ def scan(settings: Settings, cache: Cache, workers: Workers) -> tuple[Corpus, di
         files.update(zip(paths, read_tags(paths, cache, workers, settings.decode_seconds), strict=True))
         return [files[path].embedded for path in paths]
 
-    return read_corpus(settings, embedded, needs_labels=False), files
+    answers = partial(stored_answers, settings=settings, cache=cache, workers=workers)
+    return read_corpus(settings, embedded, needs_labels=False, answers=answers), files
 
 
 def read_tags(paths: Sequence[str], cache: Cache, workers: Workers, seconds: int) -> list[ScannedFile]:

@@ -25,6 +25,7 @@ from earmark.experiment.selection import select, song_problems
 from earmark.experiment.training import train_model
 from earmark.learning.base import Prediction
 from earmark.library import indexing, stock
+from earmark.library.answered_stock import answered_stock
 from earmark.library.index import Index
 from earmark.library.publishing import corpus_table
 from earmark.library.remembering import Choice, choose_settings
@@ -104,7 +105,8 @@ def _stock_tags(dataset: Dataset, data: FeatureSet) -> _Predicted:
     asked = np.ones(index.stock.scores.shape, dtype=bool)
     for category, columns in stock.LABELS.categories.items():
         asked[:, columns] = [[category not in map(name_key, fields)] for fields in index.fields]
-    return _Predicted(index, stock.LABELS, index.stock, asked, None, song_problems(data, heard))
+    vocabulary, asked = answered_stock(dataset, asked)
+    return _Predicted(index, vocabulary, index.stock, asked, None, song_problems(data, heard))
 
 
 def _publish(

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from earmark._util.files import write_atomically
-from earmark.config import CONFIG, REMEMBERED, merged, read_settings_file, short_path, songs_key
+from earmark.config import CONFIG, REMEMBERED, found_answers, merged, read_settings_file, short_path, songs_key
 from earmark.corpus.listing import absolute
 from earmark.errors import UserError
 from earmark.library.results_folder import ResultsFolder
@@ -61,7 +61,7 @@ def choose_settings(
         given["playlists"] = list(dict.fromkeys(map(_short, [*settings.playlists, *playlists])))
     if "songs" in config and songs_key(config["songs"]) == songs_key(given.get("songs")):
         del given["songs"]
-    effective = merged(merged(base, config), given)
+    effective = found_answers() | merged(merged(base, config), given)
     settings = validate(Settings, effective)
     if settings.songs is None:
         raise UserError("name your folder of music, as in `earmark learn ~/Music`")
