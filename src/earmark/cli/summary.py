@@ -58,6 +58,8 @@ def _tags(learned: Learned) -> Iterator[str]:
 
 
 def _verdict(quality: TagQuality) -> str:
+    if quality.from_answers:
+        return "taught by your answers, which cannot tell how often it is right"
     if not quality.is_measured:
         return f"too few {'songs' if quality.by_artist else 'artists'} to tell how often it is right"
     finds = f"finds {_in_ten(quality.right, quality.tested)} of yours"
@@ -103,7 +105,8 @@ def _suggestions(learned: Learned) -> Iterator[str]:
 def _next_steps(learned: Learned) -> Iterator[str]:
     tags = learned.index.labels.tags
     words = shlex.quote(tags[-1].name if tags else "calm piano")
-    steps = {f"earmark find {words}": "rank the library by a tag, or by any words"}
+    steps = {"earmark review": "listen to the suggestions, and teach it by yes and no"}
+    steps[f"earmark find {words}"] = "rank the library by a tag, or by any words"
     if learned.suggested.any():
         steps[f"earmark write {shlex.quote(str(learned.table))}"] = "preview writing the tags into your files"
     if learned.no_labels:

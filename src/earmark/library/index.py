@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark._util import arrays
 from earmark._util.types import Floats
@@ -47,6 +48,12 @@ class Index:
     vectors: Floats  # their dot products say how alike songs sound
     space: Space
     settings: dict[str, Any]  # those under which it was made
+    truth_before_answers: NDArray[np.int8] | None = None  # `labels.truth` without them, if there were answers
+
+    @property
+    def own_truth(self) -> NDArray[np.int8]:
+        """What the files, the table and the playlists say of the learned tags."""
+        return self.labels.truth if self.truth_before_answers is None else self.truth_before_answers
 
     @cached_property
     def stock(self) -> Prediction:
@@ -69,6 +76,8 @@ class Index:
             "settings": self.settings,
         }
         stored: dict[str, Any] = {"truth": self.labels.truth, "logits": self.logits, "vectors": self.vectors}
+        if self.truth_before_answers is not None:
+            stored["truth_before_answers"] = self.truth_before_answers
         for prefix, part in (("learned", self.learned), ("held_out", self.held_out), ("space", self.space)):
             stored |= {f"{prefix}/{name}": array for name, array in part._asdict().items()}
         return arrays.pack(header, stored)
@@ -110,4 +119,5 @@ def _unpack(file: Path) -> Index:
         vectors=stored["vectors"],
         space=part("space", Space),
         settings=header["settings"],
+        truth_before_answers=stored.get("truth_before_answers"),
     )

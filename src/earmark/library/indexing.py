@@ -20,7 +20,7 @@ SHOWN_FIELDS = ("genre", "mood")
 
 def build_index(dataset: Dataset, data: FeatureSet, learned: Prediction | None, held_out: HeldOut | None) -> Index:
     """Return the index. Without labels there is no model, and so neither `learned` nor `held_out`."""
-    songs, labels = dataset.corpus.songs, dataset.corpus.labels
+    songs, labels, answered = dataset.corpus.songs, dataset.corpus.labels, dataset.corpus.answered
     blocks = {name: data.block(name, data.everyone).matrix for name in FEATURES if name in data.features}
     space = likeness.fit_space(blocks, len(songs))
     hidden = Prediction(np.full(labels.truth.shape, np.nan, np.float32), np.zeros(labels.truth.shape, dtype=bool))
@@ -33,11 +33,12 @@ def build_index(dataset: Dataset, data: FeatureSet, learned: Prediction | None, 
         labels=labels,
         learned=learned or hidden,
         held_out=hidden,
-        qualities=tag_qualities(labels, *hidden, held_out.by_group) if held_out else [],
+        qualities=tag_qualities(labels, *hidden, held_out.by_group, answered) if held_out else [],
         logits=network_logits(blocks, len(songs)),
         vectors=space.place(blocks, len(songs)),
         space=space,
         settings=dataset.settings.model_dump(mode="json", exclude_unset=True, exclude={"services"}),
+        truth_before_answers=answered.truth_before if answered else None,
     )
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from earmark._util.types import Floats, Mask
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.songs import UNKNOWN, Answered, Labels, Tag
 
 LEAST_SONGS = 8  # held-out songs with a tag, for its figures to mean much
 SAME_SONGS = 0.8  # two tags that share this much of their songs are one
@@ -23,22 +23,33 @@ class TagQuality:
     right: int  # that have it and were given it
     by_artist: bool  # false if too few artists have the tag for the counts to say anything of other artists
     positive_only: bool  # taught by examples alone, so that a song without it is not known to be wrong
+    from_answers: bool = False  # too many of its songs were suggested by a model to test one on them
 
     @property
     def is_measured(self) -> bool:
         """Whether the counts are worth showing."""
-        return self.by_artist and self.tested >= LEAST_SONGS
+        return self.by_artist and self.tested >= LEAST_SONGS and not self.from_answers
 
 
-def tag_qualities(labels: Labels, scores: Floats, decisions: Mask, by_group: Mask) -> list[TagQuality]:
-    """Count for each tag. `scores` and `decisions` are held-out (songs, tags); a score is NaN where there is none."""
-    positive, known = labels.truth == 1, labels.truth != UNKNOWN
-    masks = positive, positive & ~np.isnan(scores), decisions & known, decisions & positive
-    counts = np.transpose([mask.sum(axis=0) for mask in masks]).tolist()
-    return [
-        TagQuality(examples, tested, given, right, bool(by_artist), tag.category in labels.positive_only)
-        for tag, (examples, tested, given, right), by_artist in zip(labels.tags, counts, by_group, strict=True)
-    ]
+def tag_qualities(
+    labels: Labels, scores: Floats, decisions: Mask, by_group: Mask, answered: Answered | None = None
+) -> list[TagQuality]:
+    """Count for each tag. `scores` and `decisions` are held-out (songs, tags); a score is NaN where there is none.
+
+    A model chose the songs that were `answered`, so it is tested on the labels as they were before.
+    """
+    truth = answered.truth_before if answered else labels.truth
+    positive, known = truth == 1, truth != UNKNOWN
+    masks = labels.truth == 1, positive & ~np.isnan(scores), decisions & known, decisions & positive
+    counts, qualities = np.transpose([mask.sum(axis=0) for mask in masks]).tolist(), []
+    for column, (tag, (examples, tested, given, right)) in enumerate(zip(labels.tags, counts, strict=True)):
+        yeses = [row for row, yes in answered.cells.get(tag, {}).items() if yes] if answered else []
+        # An answer that has been written into its file passes for a label.
+        unasked = tested - int(masks[1][yeses, column].sum())
+        from_answers = bool(yeses) and unasked < max(LEAST_SONGS, tested / 2)
+        kinds = bool(by_group[column]), tag.category in labels.positive_only, from_answers
+        qualities.append(TagQuality(examples, tested, given, right, *kinds))
+    return qualities
 
 
 def lookalikes(labels: Labels, scores: Floats) -> list[tuple[Tag, Tag]]:
