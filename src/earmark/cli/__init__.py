@@ -16,7 +16,7 @@ import earmark
 from earmark.cli import run
 from earmark.errors import exit_on_user_error
 
-COMMANDS = ("learn", "find", "tag", "write", "undo", "cache")
+COMMANDS = ("learn", "review", "find", "tag", "write", "undo", "cache")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -1,0 +1,14 @@
+"""What the page can ask for. Each call is a function of the session and of JSON arguments, which its types validate."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ConfigDict, validate_call
+
+from earmark.review.calls import answering, browsing, files, tags
+
+CALLS: dict[str, Callable[..., Any]] = {
+    call.__name__: validate_call(config=ConfigDict(arbitrary_types_allowed=True))(call)
+    for module in (answering, browsing, files, tags)
+    for call in module.CALLS
+}
