@@ -13,6 +13,7 @@ from earmark.corpus.songs import Song
 from earmark.corpus.teaching import Answer
 from earmark.settings import Settings
 
+FILES_PER_WORKER = 64
 Identity = tuple[str, str]  # an answer's `song` and `audio`
 
 
@@ -63,7 +64,7 @@ class SongMatcher:
             stored = packs.get(keys.values())
             new = [row for row, key in keys.items() if key not in stored]
             work = partial(_fingerprint_within, self.settings.decode_seconds)
-            outcomes = self.workers.map(work, [paths[row] for row in new])
+            outcomes = self.workers.map(work, [paths[row] for row in new], per_worker=FILES_PER_WORKER)
             for index, outcome in self.workers.counted("Finding the songs of your answers", outcomes, len(new)):
                 if outcome and isinstance(outcome, str):
                     key = keys[new[index]]

@@ -187,10 +187,10 @@ globalThis.EarmarkPlayer = class extends EventTarget {
 
   #showTime() {
     const { elapsed, seek, duration } = this.#parts;
-    const total = Number.isFinite(this.audio.duration) ? this.audio.duration : 0;
-    const now = total && this.audio.currentTime;
-    const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
-    Object.assign(seek, { max: Math.floor(total), value: Math.floor(now), disabled: !total });
+    const total = Number.isFinite(this.audio.duration) ? Math.floor(this.audio.duration) : 0;
+    const now = total && Math.floor(this.audio.currentTime);
+    const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+    Object.assign(seek, { max: total, value: now, disabled: !total });
     seek.ariaValueText = `${clock(now)} of ${clock(total)}`;
     seek.style.setProperty("--filled", `${total && (100 * now) / total}%`);
     elapsed.textContent = clock(now);

@@ -10,6 +10,7 @@ from earmark.library.tag_state import TagState
 from earmark.review.state import Library
 
 Json = dict[str, Any]
+STATUSES = ("yours", "accepted", "guessed", "rejected")  # of a tag for a song; all but the last are masks of `TagState`
 
 
 def shown_songs(library: Library, rows: Sequence[int]) -> list[Json]:
@@ -17,7 +18,7 @@ def shown_songs(library: Library, rows: Sequence[int]) -> list[Json]:
     songs = [_song(library, row) for row in rows]
     indices = np.array(rows, dtype=np.intp)
     states = library.catalogue.tags().values()
-    for status in ("yours", "accepted", "guessed"):
+    for status in STATUSES[:-1]:
         for state in states:
             for position in np.flatnonzero(getattr(state, status)[indices]).tolist():
                 songs[position]["tags"].append(_chip(state, rows[position], status))
@@ -26,7 +27,7 @@ def shown_songs(library: Library, rows: Sequence[int]) -> list[Json]:
             if state.heard.get(row) is False:
                 song["tags"].append(_chip(state, row, "rejected"))
     for song in songs:
-        song["tags"].sort(key=lambda chip: (chip["status"] == "rejected", 1 - chip.get("probability", 2)))
+        song["tags"].sort(key=lambda chip: (STATUSES.index(chip["status"]), chip["stock"], -chip.get("probability", 0)))
     return songs
 
 
@@ -46,12 +47,17 @@ def _song(library: Library, row: int) -> Json:
 
 
 def _chip(state: TagState, row: int, status: str) -> Json:
-    chip = {"tag": state.tag, "status": status, "answered": row in state.sources.answers}
+    chip = {
+        "tag": state.tag,
+        "status": status,
+        "stock": state.kind == "stock",
+        "answered": row in state.sources.answers,
+    }
     return chip | {"probability": float(state.probabilities[row])} if status == "guessed" else chip
 
 
 def shown_tag(state: TagState) -> Json:
     """Return a tag with its counts of songs."""
     yes = sum(state.heard.values())
-    counts = {status: int(getattr(state, status).sum()) for status in ("yours", "accepted", "guessed")}
+    counts = {status: int(getattr(state, status).sum()) for status in STATUSES[:-1]}
     return {"tag": state.tag, "kind": state.kind, "yes": yes, "no": len(state.heard) - yes} | counts

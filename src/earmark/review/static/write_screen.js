@@ -28,7 +28,7 @@ export function writeScreen(main) {
     fill(outcome, bar);
     outcome.focus();
     const content = await call(name, parameters).then((job) => finished(job, progress)).then(render, errorLine);
-    if (mine === shown || name === "carry_out") fill(outcome, content);
+    if (mine === shown || name === "carry_out") fill(outcome, content).scrollIntoView({ block: "nearest" });
   }
 
   function plan(preview, title, verb, past) {
@@ -88,9 +88,10 @@ function change({ path, notes, edits }) {
 }
 
 function edit({ field: name, old, new: values, old_guesses, new_guesses }) {
+  const marksGuesses = !name.toUpperCase().startsWith("EARMARK_"); // None of those fields is read as a label.
   const value = (text) => {
-    const isGuess = new_guesses.includes(text);
-    const isNew = !old.includes(text) || old_guesses.includes(text) !== isGuess;
+    const isGuess = marksGuesses && new_guesses.includes(text);
+    const isNew = !old.includes(text) || (marksGuesses && old_guesses.includes(text) !== isGuess);
     const verb = !isNew ? "keeps" : old.includes(text) && !isGuess ? "confirms" : "adds";
     return el(`span.chip.${isGuess ? "guessed" : "yours"}${isNew ? ".added" : ""}`, hidden(`${verb} `), text, isGuess && el("small", " guess"));
   };
