@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from earmark._util.types import Doubles
 from earmark._util.workers import Workers
 from earmark.cache import Cache
-from earmark.corpus.scores import read_scores
 from earmark.corpus.songs import UNKNOWN, Corpus
 from earmark.experiment import context, systems
 from earmark.experiment.extraction import Progress, audio_items, extract_rows
@@ -67,6 +66,8 @@ def read_dataset(settings: Settings, cache: Cache, workers: Workers) -> Dataset:
 def _read_scores(settings: Settings, corpus: Corpus) -> dict[str, Doubles]:
     if corpus.no_labels or not settings.scores:
         return {}
+    from earmark.corpus.scores import read_scores  # here, as it loads pyarrow
+
     judged = replace(corpus, labels=with_weak_negatives(corpus.labels))
     return {name: read_scores(file, judged, system=name) for name, file in settings.scores.items()}
 

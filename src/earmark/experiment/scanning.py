@@ -15,7 +15,6 @@ from earmark._util.digests import digest, file_stat
 from earmark._util.types import Floats, Indices
 from earmark._util.workers import Workers, time_limit
 from earmark.cache import Cache
-from earmark.corpus.numbers import read_social_tags, read_song_features
 from earmark.corpus.read import read_corpus
 from earmark.corpus.songs import Corpus
 from earmark.errors import Missing, UserError
@@ -84,6 +83,8 @@ def read_tables(settings: Settings, corpus: Corpus) -> dict[str, Table]:
     """Return each of the user's `tables` with a row for each song. Ids that name no song get a note in the corpus."""
     tables = {}
     for name, file in settings.tables.items():
+        from earmark.corpus.numbers import read_song_features  # here and below, as it loads pyarrow
+
         columns, matrix, notes = read_song_features(file, corpus.songs)
         tables[name] = Table(matrix, columns)
         corpus.notes.extend(notes)
@@ -94,6 +95,8 @@ def read_social(settings: Settings, corpus: Corpus) -> dict[str, dict[str, float
     """Return the relevance of each song's social tags, by the song's id."""
     if not settings.social_tags:
         return {}
+    from earmark.corpus.numbers import read_social_tags
+
     by_id = read_social_tags(settings.social_tags)
     rows = _match(settings.social_tags, list(by_id), corpus)
     return {corpus.songs[row].id: tags for row, tags in zip(rows, by_id.values(), strict=True) if row >= 0}
