@@ -160,13 +160,18 @@ def test_run_gives_the_same_model_and_is_not_fooled_by_a_later_learn(learned):
 
 @pytest.mark.slow
 def test_ctrl_c_is_quiet_and_the_next_learn_goes_on(learned):
-    for song in range(100, 300):
+    for song in range(100, 200):
         make_song(Path(f"music/more/{song}.flac"), song)
     shutil.rmtree("earmark-data")
-    script = "import earmark.cli as c, earmark.cli.progress as p; p.FIRST_LINE_SECONDS = 0.5; c.main()"
+    script = """
+import signal, earmark.cli, earmark.cli.progress
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
+earmark.cli.progress.FIRST_LINE_SECONDS = 0
+earmark.cli.main()
+"""
     process = subprocess.Popen([sys.executable, "-c", script, "learn", "music"], stderr=subprocess.PIPE, text=True)
     next(line for line in process.stderr if line.startswith("Listening"))
     os.kill(process.pid, signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130
-    assert 0 < learn().listened < 200
+    assert 0 < learn().listened < 100

@@ -71,9 +71,10 @@ def test_every_song_is_used_or_listed_with_its_reason(tmp_path):
         explained = unreadable | set(skipped.id[skipped.stage == step])
         assert set(values.index[~np.isfinite(values).all(axis=1)]) <= explained, file.name
     predicted = {Path(path).name for path in result(tmp_path, "predictions.csv").path}
-    assert predicted == {*usable, "misnamed.wav"}
+    assert set() < predicted <= {*usable, "misnamed.wav"}  # the unfamiliar ones get no tag
 
-    (tmp_path / "tags.csv").write_text(earmark(tmp_path, "tag", "results/model.earmark", music).stdout)
+    (tmp_path / "tags.csv").write_text(earmark(tmp_path, "tag", "results/model.earmark", music, "--top", 1).stdout)
+    assert {Path(path).name for path in pd.read_csv(tmp_path / "tags.csv").path} >= {*usable, "misnamed.wav"}
     earmark(tmp_path, "write", "tags.csv", "--apply", status=None)
     assert all(mutagen.File(music / name)["earmark_genre"] for name in NAMES)
 
