@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, minimize
 
 from earmark._util.types import Doubles
 
@@ -37,9 +37,11 @@ def fit_logistic(
         gradient = (columns @ residuals[..., None])[..., 0] + precisions * change
         return losses.sum() + (precisions * change**2).sum() / 2, (gradient * units).ravel()
 
-    bounds = Bounds(((least - start) / units).ravel())
+    bounds = scipy.optimize.Bounds(((least - start) / units).ravel())
     options = {"gtol": 1e-3, "ftol": 0}
-    steps = minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    steps = scipy.optimize.minimize(
+        loss, np.zeros(start.size), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
     return np.asarray(start + steps.reshape(start.shape) * units)
 
 

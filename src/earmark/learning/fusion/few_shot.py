@@ -6,8 +6,8 @@ fit is then estimated from the presence-only likelihood, and mostly set by the p
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
 from earmark._util.types import Doubles, Floats, Mask
@@ -79,5 +79,7 @@ def _fit_sigmoid(
             prevalence = min(prevalence, positive_songs / songs)  # the listed songs bound it only from below
         return -float(total + positive_songs * np.log(prevalence) + (songs - positive_songs) * np.log1p(-prevalence))
 
-    log_slope, level = minimize(loss, [LOG_SLOPE, LEVEL], method="L-BFGS-B", bounds=[(-3, 3), (-25, 25)]).x
+    log_slope, level = scipy.optimize.minimize(
+        loss, [LOG_SLOPE, LEVEL], method="L-BFGS-B", bounds=[(-3, 3), (-25, 25)]
+    ).x
     return float(np.exp(log_slope)), float(level)

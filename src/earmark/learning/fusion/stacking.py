@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
 
@@ -101,4 +101,4 @@ def _patterns(present: Mask) -> Iterator[tuple[Mask, Indices]]:
 def _non_negative_solve(matrix: Doubles, vector: Doubles) -> Doubles:
     """Minimise `w @ matrix @ w / 2 - w @ vector` over `w >= 0`, for a positive definite matrix."""
     root = np.linalg.cholesky(matrix)
-    return np.asarray(nnls(root.T, np.linalg.solve(root, vector))[0]) if len(vector) else vector
+    return np.asarray(scipy.optimize.nnls(root.T, np.linalg.solve(root, vector))[0]) if len(vector) else vector
