@@ -112,3 +112,17 @@ def test_mandel_and_ellis_example_tests_accuracy(tmp_path):
     run(tmp_path, "--configfile", EXAMPLES / "mandel_ellis.yaml", "--config", "folds=2")
     assert result(tmp_path, "summary.csv").system.tolist() == ["labrosa_v1", "labrosa_v2", "labrosa_v3"]
     assert result(tmp_path, "significance.csv").query("metric == 'accuracy'").significant.any()
+
+
+def test_the_cal500_example_runs_on_its_layout(tmp_path):
+    names = [f"artist_{song}-song" for song, _, _ in SONGS]
+    for song, name in enumerate(names):
+        record(tmp_path / f"CAL500/audio/{name}.mp3", song)
+    (tmp_path / "CAL500/songNames.txt").write_text("\n".join(names))
+    (tmp_path / "CAL500/vocab.txt").write_text("Emotion-Happy\nNOT-Emotion-Happy\n")
+    (tmp_path / "CAL500/hardAnnotations.txt").write_text("0,1\n1,0\n" * (len(names) // 2))
+    run(
+        tmp_path, "--configfile", EXAMPLES / "cal500.yaml", "--config", "systems=concatenated", "min_songs=4", "folds=2"
+    )
+    summary = result(tmp_path, "summary.csv").iloc[0]
+    assert (summary.features, summary.beats_chance) == ("mfcc; drums; psychoacoustic", True)
