@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from running import configure, make_library, result, run
+from running import earmark as command
 
 import earmark
 from earmark.audio.excerpt import Excerpt
@@ -138,6 +139,12 @@ def test_a_network_is_a_system_of_the_workflow_and_part_of_the_model(tmp_path, m
         earmark.load("results/model.earmark")
     tagger = earmark.load("results/model.earmark", networks={"tiny": "moved"}, cache="empty")
     assert tagger.tag(["music/00.flac", "music/01.flac"], top=1).tag.tolist() == ["dark", "bright"]
+    assert (
+        "01.flac,genre,bright"
+        in command(
+            tmp_path, "tag", "results/model.earmark", "music/01.flac", "--network", "tiny=moved", "--top", "1"
+        ).stdout
+    )
     assert "private" not in json.dumps(tagger.model.header)
     with pytest.raises(UserError, match="has changed"):
         earmark.load("results/model.earmark", networks={"tiny": tiny_ast(tmp_path / "other", seed=1)})

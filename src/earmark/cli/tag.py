@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earmark.cli.arguments import one_thread, positive, probability
+from earmark.cli.arguments import one_thread, positive, probability, setting
 from earmark.errors import UserError
 
 if TYPE_CHECKING:
@@ -30,6 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cores", type=positive, metavar="N", help="default: all")
     parser.add_argument("--musicnn-weights", metavar="FOLDER", help="where the musicnn checkpoints are")
     parser.add_argument("--feature-file", action="append", default=[], metavar="FILE", help="a feature of your own")
+    parser.add_argument(
+        "--network", type=setting, action="append", default=[], metavar="NAME=FOLDER", help="a network of your own"
+    )
 
 
 def main(options: argparse.Namespace) -> int:
@@ -85,7 +88,11 @@ def _tagger(model: str | None, options: argparse.Namespace) -> "FileTagger":
     from earmark.options import validate
     from earmark.settings import Settings
 
-    given = {"musicnn_weights": options.musicnn_weights, "feature_files": options.feature_file}
+    given = {
+        "musicnn_weights": options.musicnn_weights,
+        "feature_files": options.feature_file,
+        "networks": dict(options.network),
+    }
     config = read_config({key: value for key, value in given.items() if value})
     if model:
         return load(model, **{key: config[key] for key in PLACES if key in config})

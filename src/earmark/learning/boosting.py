@@ -10,8 +10,8 @@ from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.songs import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth, auc_per_tag
 from earmark.learning import base
+from earmark.learning.adaboost import Stumps, fit_stumps
 from earmark.learning.base import Blocks, Prediction
-from earmark.learning.stumps import AbstainingBoost
 from earmark.options import BaseOptions
 
 VERSION = 1
@@ -40,6 +40,7 @@ class Learner:
         truth, training = base.with_weak_negatives(labels).truth, base.training_rows(len(groups), validation)
         self.names, self.vocabulary = list(blocks), labels.rows(np.arange(0))
         values, most = base.concatenate(blocks, self.names), self.options.rounds
+        self.width = values.shape[1]
         large = training.all() and len(values) > STOP_EARLY_UP_TO_SONGS
         stages = np.unique(
             np.ceil(most / 2 ** np.arange(6 if self.options.stop_early and not large else 1)).astype(int)
@@ -49,7 +50,7 @@ class Learner:
         held_out = np.full_like(truth, UNKNOWN)
         for held in base.held_out_sets(groups, training, INNER_FOLDS, self.seed)[: 1 if large else None]:
             self.booster = self._boost(values[training & ~held], truth[training & ~held], most)
-            sums[:, held], held_out[held] = self.booster.staged_decision_function(values[held], stages), truth[held]
+            sums[:, held], held_out[held] = self.booster.staged_sums(values[held], stages), truth[held]
             aroc += [np.nansum(auc_per_tag(truth[held], stage[held]).aroc) for stage in sums]
         chosen = len(stages) - 1 - np.argmax(aroc[::-1])
         self.rounds = int(stages[chosen])
@@ -62,17 +63,17 @@ class Learner:
 
     def predict(self, blocks: Blocks) -> Prediction:
         """Score songs. A stump abstains on a missing value."""
-        [sums] = self.booster.staged_decision_function(base.concatenate(blocks, self.names), [self.rounds])
+        [sums] = self.booster.staged_sums(base.concatenate(blocks, self.names), [self.rounds])
         scores = expit(2 * sums)
         return Prediction(scores, base.decide(scores, self.thresholds, self.vocabulary))
 
     def feature_importances(self) -> Floats:
         """Return the (tags, dimensions) sums of absolute votes."""
         booster, used = self.booster, slice(self.rounds)
-        sums = np.zeros((len(self.vocabulary.tags), booster.n_features_in_), dtype=np.float32)
-        cuts = np.isfinite(booster.thresholds_[used])  # the other stumps only shift every present song alike
-        np.add.at(sums, (np.arange(len(sums)), booster.dimensions_[used]), np.abs(booster.votes_[used]) * cuts)
+        sums = np.zeros((len(self.vocabulary.tags), self.width), dtype=np.float32)
+        cuts = np.isfinite(booster.thresholds[used])  # the other stumps only shift every present song alike
+        np.add.at(sums, (np.arange(len(sums)), booster.dimensions[used]), np.abs(booster.votes[used]) * cuts)
         return sums
 
-    def _boost(self, values: Floats, truth: Truth, rounds: int) -> AbstainingBoost:
-        return AbstainingBoost(rounds, self.options.smoothing).fit_tags(values, truth)
+    def _boost(self, values: Floats, truth: Truth, rounds: int) -> Stumps:
+        return fit_stumps(values, truth, rounds, self.options.smoothing)
