@@ -34,7 +34,7 @@ class SongMatcher:
         """
         wanted = {(answer.song, answer.audio): answer for answer in answers}
         by_id = {song.id: row for row, song in enumerate(self.songs)} if wanted else {}
-        prints = self._fingerprints(by_id[name] for name, audio in wanted if audio and name in by_id)
+        prints = self.fingerprints(by_id[name] for name, audio in wanted if audio and name in by_id)
         found: dict[Identity, int | None] = {
             (name, audio): by_id[name]
             for name, audio in wanted
@@ -45,7 +45,7 @@ class SongMatcher:
         alike = (row for row, song in enumerate(self.songs) if {song.title, PurePath(song.id).name} & names)
         for candidates in (alike, range(len(self.songs))):
             if lost:
-                by_audio = {audio: row for row, audio in reversed(self._fingerprints(candidates).items())}
+                by_audio = {audio: row for row, audio in reversed(self.fingerprints(candidates).items())}
                 found |= {(each.song, each.audio): by_audio[each.audio] for each in lost if each.audio in by_audio}
                 lost = [answer for answer in lost if answer.audio not in by_audio]
         for answer in lost:
@@ -54,7 +54,8 @@ class SongMatcher:
                 found[answer.song, answer.audio] = row
         return {identity: found.get(identity) for identity in wanted}
 
-    def _fingerprints(self, rows: Iterable[int]) -> dict[int, str]:
+    def fingerprints(self, rows: Iterable[int]) -> dict[int, str]:
+        """Return the fingerprints of some songs; that of one without audio is empty."""
         paths = {row: self.songs[row].path for row in rows}
         stats = {row: file_stat(path) for row, path in paths.items()}
         keys = {row: digest(["fingerprint", paths[row], stat]) for row, stat in stats.items() if any(stat)}
@@ -65,7 +66,7 @@ class SongMatcher:
             new = [row for row, key in keys.items() if key not in stored]
             work = partial(_fingerprint_within, self.settings.decode_seconds)
             outcomes = self.workers.map(work, [paths[row] for row in new], per_worker=FILES_PER_WORKER)
-            for index, outcome in self.workers.counted("Finding the songs of your answers", outcomes, len(new)):
+            for index, outcome in self.workers.counted("Identifying songs", outcomes, len(new)):
                 if outcome and isinstance(outcome, str):
                     key = keys[new[index]]
                     stored[key] = outcome.encode()

@@ -3,13 +3,15 @@
 import hashlib
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark._util.digests import file_stat
-from earmark._util.workers import Workers
+from earmark._util.workers import StageProgress, Workers
 from earmark.cache import Cache
 from earmark.config import USER_DATA, read_config
 from earmark.corpus.answers import StoredAnswer
@@ -61,9 +63,15 @@ class Library:
         """Return whether a song's file is there now."""
         return os.path.isfile(self.index.songs[row].path)  # noqa: PTH113 (Path raises where a parent is closed to us)
 
+    @contextmanager
+    def matcher(self, progress: StageProgress | None = None) -> Iterator[SongMatcher]:
+        """Yield what takes many songs' fingerprints, in workers and through the cache."""
+        with Workers(progress=progress) as workers:
+            yield SongMatcher(self.index.songs, self.settings, Cache(self.settings.cache), workers)
+
     def _match(self, answers: list[StoredAnswer]) -> dict[Identity, int | None]:
-        with Workers() as workers:
-            return SongMatcher(self.index.songs, self.settings, Cache(self.settings.cache), workers).match(answers)
+        with self.matcher() as matcher:
+            return matcher.match(answers)
 
 
 def index_file(settings: Settings) -> Path:

@@ -76,10 +76,8 @@ def accept(session: Session, tag: Tag, songs: list[str]) -> Json:
     rows = [row for row in library.known_rows(songs) if state.undecided[row]]
 
     def work(job: Job) -> int:
-        said = []
-        for done, row in enumerate(rows):
-            job.report(job.stage, done, len(rows))
-            said.append(said_of(library, state.tag, row, True, UNHEARD))
+        with library.matcher(job.report) as matcher:
+            said = [Said(state.tag, row, audio, True, UNHEARD) for row, audio in matcher.fingerprints(rows).items()]
         with session.lock:
             catalogue.answers.record(said, catalogue.edits.names())
         return len(said)
