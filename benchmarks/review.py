@@ -158,7 +158,8 @@ def simulate(folder: Path) -> None:
     with serving(folder) as (_, call):
         ids = {f"audio/{song['file']}": song["id"] for song in call("songs", query={}, count=500)["songs"]}
         songs = pd.read_csv(corpus / "songs.csv", index_col="path").rename(index=ids)
-        truth = pd.concat({name: songs[name].str.get_dummies(";") for name in ("genre", "mood")}, axis=1).astype(bool)
+        truth = pd.concat({name: songs[name].str.get_dummies("; ") for name in ("genre", "mood")}, axis=1).astype(bool)
+        truth = truth.loc[:, truth.sum() >= 10]
         parts = pd.factorize(songs.fold, sort=True)[0] % PARTS
         for (name, has_tag), part in ((column, part) for column in truth.items() for part in range(PARTS)):
             tested, pool = has_tag[parts == part], has_tag[parts != part]

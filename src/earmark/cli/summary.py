@@ -59,7 +59,7 @@ def _tags(learned: Learned) -> Iterator[str]:
 
 def _verdict(quality: TagQuality) -> str:
     if quality.from_answers:
-        return "taught by your answers, which cannot tell how often it is right"
+        return "too few songs besides your answers to tell how often it is right"
     if not quality.is_measured:
         return f"too few {'songs' if quality.by_artist else 'artists'} to tell how often it is right"
     finds = f"finds {_in_ten(quality.right, quality.tested)} of yours"

@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,4 +37,5 @@ def serve(session: Session, port: int, ready: Callable[[str], object]) -> None:
             timeout_graceful_shutdown=1,  # A browser keeps a paused song's connection open.
         )
         ready(f"http://{HOST}:{port}/{token}/")
+        threading.Thread(target=session.prepare, daemon=True).start()
         uvicorn.Server(config).run([listener])

@@ -4,7 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ from earmark.library.index import read_index
 from earmark.library.results_folder import INDEX
 from earmark.library.searching import TextSearch
 from earmark.options import validate
-from earmark.review.jobs import Jobs
+from earmark.review.jobs import EXPECTED, Jobs
 from earmark.settings import Settings
 
 if TYPE_CHECKING:
@@ -97,6 +97,11 @@ class Session:
                 self.settings = validate(Settings, read_config({}))
                 self._library = Library(self.settings)
             return self._library
+
+    def prepare(self) -> None:
+        """Open the library while the browser starts. The page will ask again, and be told of any fault."""
+        with self.lock, suppress(*EXPECTED):
+            self.library.catalogue.tags()
 
     def song(self, name: str) -> Song:
         """Return a song for playing or showing, without waiting for other requests."""

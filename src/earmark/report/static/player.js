@@ -61,7 +61,8 @@ globalThis.EarmarkPlayer = class extends EventTarget {
     this.#build();
     const { audio } = this;
     for (const type of ["play", "pause"]) audio.addEventListener(type, () => this.#show());
-    for (const type of ["timeupdate", "durationchange", "emptied"]) audio.addEventListener(type, () => this.#showTime());
+    for (const type of ["timeupdate", "durationchange", "emptied"])
+      audio.addEventListener(type, () => this.#showTime());
     for (const type of ["waiting", "playing", "pause", "error"]) {
       audio.addEventListener(type, () => root.classList.toggle("loading", type === "waiting"));
     }

@@ -32,11 +32,11 @@ class Query(BaseModel):
 def overview(session: Session) -> Json:
     """Return the tags and any job at work, or why there is no library."""
     job = session.jobs.running()
-    status = {"job": job and asdict(job), "can_learn": session.settings.songs is not None}
+    status = {"job": job and asdict(job)}
     try:
         library = session.library
     except UserError as error:
-        return status | {"problem": str(error)}
+        return status | {"problem": str(error), "can_learn": session.settings.songs is not None}
     catalogue = library.catalogue
     states = catalogue.tags().values()
     edits = (edit for edit in catalogue.edits.table.rows() if edit.action != STARTED)
@@ -62,7 +62,8 @@ def songs(session: Session, query: Query, offset: Count = 0, count: Annotated[in
 
 def song(session: Session, song: str) -> Json:
     """Return one song."""
-    return shown_songs(session.library, [session.library.row(song)])[0]
+    library = session.library
+    return shown_songs(library, [library.row(song)])[0]
 
 
 def playlist(session: Session, query: Query, count: Count) -> Json:

@@ -30,8 +30,15 @@ export function openAccept({ tag, accepted: earlier }, changed) {
     const figure = (part, whole) => `${Math.floor((10 * part) / whole)} in 10 right`;
     const yes = verdicts.filter(Boolean).length;
     if (verdicts.length) return [`${yes} of ${verdicts.length} right`, "among those that you checked at random"];
-    if (tested >= LEAST_TESTED) return [figure(right, tested), `of ${number(tested)} such guesses for songs that you labelled, by artists hidden from the model`];
-    return ["Not known", "how often such guesses are right: too few of your own labels can tell. Check some at random."];
+    if (tested >= LEAST_TESTED)
+      return [
+        figure(right, tested),
+        `of ${number(tested)} such guesses for songs that you labelled, by artists hidden from the model`,
+      ];
+    return [
+      "Not known",
+      "how often such guesses are right: too few of your own labels can tell. Check some at random.",
+    ];
   }
 
   function draw() {
@@ -42,10 +49,21 @@ export function openAccept({ tag, accepted: earlier }, changed) {
     const song = chosen.sample[verdicts.length];
     const hadFocus = check.contains(document.activeElement);
     if (!song) fill(check);
-    else if (!isChecking) fill(check, button(".button", startCheck, icon("play"), `Check ${chosen.sample.length} at random`));
+    else if (!isChecking)
+      fill(check, button(".button", startCheck, icon("play"), `Check ${chosen.sample.length} at random`));
     else {
-      const answer = (name, label) => button(`.verdict.${name}`, () => decide(name === "yes"), { ariaKeyShortcuts: name[0] }, icon(name), label);
-      fill(check, el(".row", playButton(song, () => audition(song)), names(song), answer("no", "No"), answer("yes", "Yes")));
+      const answer = (name, label) =>
+        button(`.verdict.${name}`, () => decide(name === "yes"), { ariaKeyShortcuts: name[0] }, icon(name), label);
+      fill(
+        check,
+        el(
+          ".row",
+          playButton(song, () => audition(song)),
+          names(song),
+          answer("no", "No"),
+          answer("yes", "Yes"),
+        ),
+      );
       audition(song);
     }
     if (hadFocus) (check.querySelector("button") ?? slider).focus();
@@ -78,9 +96,16 @@ export function openAccept({ tag, accepted: earlier }, changed) {
     toast(`Accepted ${count(accepted, "song")} as ${tag[1]}`);
   }
 
-  const note = el("p.quiet", "They can then be written to your files, marked as guesses. earmark does not learn from songs that you have not heard.");
+  const note = el(
+    "p.quiet",
+    "They can then be written to your files, marked as guesses. earmark does not learn from songs that you have not heard.",
+  );
   const extra = earlier > 0 && button(".button", takeBack, `Take back the earlier ${number(earlier)}`);
-  const dialog = openDialog(`Accept all for ${tag[1]}`, [field(["At least ", level, " likely"], slider), figures, check, note], { action, submit, extra });
+  const dialog = openDialog(
+    `Accept all for ${tag[1]}`,
+    [field(["At least ", level, " likely"], slider), figures, check, note],
+    { action, submit, extra },
+  );
   dialog.addEventListener("close", changed);
   dialog.addEventListener("keydown", (event) => {
     const key = shortcut(event);

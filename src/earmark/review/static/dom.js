@@ -32,10 +32,13 @@ export function fill(element, ...children) {
 }
 
 export const icon = (name) => EarmarkPlayer.icon(SHAPES[name], name === "play" || name === "pause");
-export const button = (spec, onclick, ...children) => Object.assign(el(`button${spec}`, ...children), { type: "button", onclick });
-export const iconButton = (name, label, onclick) => button(".icon-button", onclick, { ariaLabel: label, title: label }, icon(name));
+export const button = (spec, onclick, ...children) =>
+  Object.assign(el(`button${spec}`, ...children), { type: "button", onclick });
+export const iconButton = (name, label, onclick) =>
+  button(".icon-button", onclick, { ariaLabel: label, title: label }, icon(name));
 export const hidden = (text) => el("span.visually-hidden", text);
-export const field = (label, control, hint) => el("label.field", el("span", label), control, hint && el("small.quiet", hint));
+export const field = (label, control, hint) =>
+  el("label.field", el("span", label), control, hint && el("small.quiet", hint));
 export const emptyState = (title, ...children) => el(".empty", el("h2", title), ...children);
 
 export const number = (value) => value.toLocaleString("en");
@@ -44,7 +47,9 @@ export const percent = (share) => `${Math.min(99, Math.floor(100 * share))}%`;
 
 /** Return a message of the server as a sentence, with what it puts in backticks as code. */
 export function sentence(text) {
-  const whole = text.replace(/^(?!earmark)[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()).replace(/(?<![.?!])$/, ".");
+  const whole = text
+    .replace(/^(?!earmark)[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())
+    .replace(/(?<![.?!])$/, ".");
   return whole.split("`").map((part, index) => (index % 2 ? el("code", part) : part));
 }
 
@@ -62,7 +67,9 @@ export const sameTag = (one, other) => one[0] === other[0] && one[1] === other[1
 /** Return the key of an event in lower case, unless it is meant for the browser or for a field. */
 export function shortcut(event) {
   const isTyping = event.target.matches("select, input:not([type=range], [type=checkbox], [type=radio])");
-  return event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || isTyping ? "" : event.key.toLowerCase();
+  return event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || isTyping
+    ? ""
+    : event.key.toLowerCase();
 }
 
 /** Return a function that runs `action` once calls to it have paused. */

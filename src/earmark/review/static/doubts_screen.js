@@ -8,10 +8,17 @@ export async function doubtsScreen(main, parameters, signal) {
   const { total, doubts, classes } = await call("doubts");
   if (signal.aborted) return;
   const hasModel = library.overview.tags.some(({ kind }) => kind === "learned");
-  const why = hasModel ? "Each of your labels fits how its song sounds, as far as earmark can tell." : "earmark has learned no tags of yours yet, so it cannot judge them.";
+  const why = hasModel
+    ? "Each of your labels fits how its song sounds, as far as earmark can tell."
+    : "earmark has learned no tags of yours yet, so it cannot judge them.";
   const advice = `${count(total, "label")} ${total === 1 ? "looks" : "look"} wrong. Listen, and settle each. That teaches earmark; it removes nothing from your files.`;
-  const list = el("ul.plain.doubts", doubts.map((doubt) => row(doubt, classes.includes(doubt.labelled[0]))));
-  const more = total > doubts.length && button(".button", () => doubtsScreen(main, parameters, signal).then(() => main.focus()), "Show the next ones");
+  const list = el(
+    "ul.plain.doubts",
+    doubts.map((doubt) => row(doubt, classes.includes(doubt.labelled[0]))),
+  );
+  const more =
+    total > doubts.length &&
+    button(".button", () => doubtsScreen(main, parameters, signal).then(() => main.focus()), "Show the next ones");
   const head = el("header.head", el("div", el("h1", "Check labels"), total > 0 && el("p.quiet", advice)));
   fill(main, el(".screen", head, total ? list : emptyState("Nothing looks wrong", el("p", why)), more));
 }
@@ -19,11 +26,28 @@ export async function doubtsScreen(main, parameters, signal) {
 function row({ song, labelled, labelled_probability, sounds, sounds_probability }, isClass) {
   const choices = el(".actions");
   const tag = (kind, [, name], share) => el(`span.chip.${kind}`, name, " ", el("small", percent(share)));
-  const claim = el("p.claim", "Labelled ", tag("yours", labelled, labelled_probability), " sounds ", tag("guessed", sounds, sounds_probability));
-  const item = el("li", playButton(song, () => audition(song)), names(song), claim, choices);
+  const claim = el(
+    "p.claim",
+    "Labelled ",
+    tag("yours", labelled, labelled_probability),
+    " sounds ",
+    tag("guessed", sounds, sounds_probability),
+  );
+  const item = el(
+    "li",
+    playButton(song, () => audition(song)),
+    names(song),
+    claim,
+    choices,
+  );
 
   async function settle(outcome, ...verdicts) {
-    const answers = [labelled, sounds].map((each, index) => ({ tag: each, song: song.id, yes: verdicts[index], how: "asked" }));
+    const answers = [labelled, sounds].map((each, index) => ({
+      tag: each,
+      song: song.id,
+      yes: verdicts[index],
+      how: "asked",
+    }));
     await call("answer", { answers });
     item.classList.add("settled");
     fill(choices, el("span.outcome", { role: "status" }, icon("yes"), outcome), button(".button", undo, "Undo"));

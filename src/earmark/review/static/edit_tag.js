@@ -12,7 +12,11 @@ export async function restoreTag(tag) {
 export function openEditTag(tag) {
   const others = (categories().get(tag[0]) ?? []).filter((each) => !sameTag(each.tag, tag)).map((each) => each.tag[1]);
   const name = el("input", { type: "text", value: tag[1], required: true, maxLength: 100 });
-  const merge = el("select", el("option", { value: "" }, "No other tag"), others.map((value) => el("option", { value }, value)));
+  const merge = el(
+    "select",
+    el("option", { value: "" }, "No other tag"),
+    others.map((value) => el("option", { value }, value)),
+  );
   const action = submitButton("Rename");
   const target = () => merge.value || name.value.trim();
   name.oninput = merge.onchange = () => {
@@ -37,7 +41,10 @@ export function openEditTag(tag) {
     await finish(`Deleted “${tag[1]}”`, link("tags"));
   }
 
-  const note = el("p.quiet", "This changes what earmark learns, suggests and writes. What your files say now stays as it is, and the page of all tags can restore this one.");
+  const note = el(
+    "p.quiet",
+    "This changes what earmark learns, suggests and writes. What your files say now stays as it is, and the page of all tags can restore this one.",
+  );
   const content = [field("Name", name), others.length > 0 && field("Merge into", merge), note];
   openDialog(`Edit ${tag[1]}`, content, { action, submit, extra: button(".button.danger", remove, "Delete tag") });
 }

@@ -39,7 +39,12 @@ function whileIdle(spec, offer, signal) {
 export function learnPrompt(signal) {
   const offer = () => {
     const { unlearned } = library.overview ?? {};
-    return unlearned > 0 && [el("p.quiet", `${count(unlearned, "new answer")} to learn from`), button(".button", learn, "Learn now")];
+    return (
+      unlearned > 0 && [
+        el("p.quiet", `${count(unlearned, "new answer")} to learn from`),
+        button(".button", learn, "Learn now"),
+      ]
+    );
   };
   return whileIdle(".learn-prompt", offer, signal);
 }
@@ -48,8 +53,24 @@ export function welcomeScreen(main, _, signal) {
   const { problem, can_learn: canLearn } = library.overview;
   const offer = () =>
     canLearn
-      ? [el("p", "earmark has yet to listen to your library. That changes no file."), button(".button.primary", learn, "Listen to the library")]
-      : [el("p", "Run this in the same folder, with the place of your music:"), el("pre", el("code", "earmark learn ~/Music")), button(".button", () => location.reload(), "That is done")];
+      ? [
+          el("p", "earmark has yet to listen to your library. That changes no file."),
+          button(".button.primary", learn, "Listen to the library"),
+        ]
+      : [
+          el("p", "Run this in the same folder, with the place of your music:"),
+          el("pre", el("code", "earmark learn ~/Music")),
+          button(".button", () => location.reload(), "That is done"),
+        ];
   const details = el("details.quiet", el("summary", "Details"), el("p", sentence(problem)));
-  fill(main, el(".screen.empty.welcome", el("img", { src: "icon.svg", alt: "" }), el("h1", "Nothing learned here yet"), whileIdle("div", offer, signal), details));
+  fill(
+    main,
+    el(
+      ".screen.empty.welcome",
+      el("img", { src: "icon.svg", alt: "" }),
+      el("h1", "Nothing learned here yet"),
+      whileIdle("div", offer, signal),
+      details,
+    ),
+  );
 }

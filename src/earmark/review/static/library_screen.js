@@ -17,7 +17,11 @@ export async function libraryScreen(main, parameters) {
     words: parameters.get("words") ?? "",
     text: parameters.get("text") ?? "",
   };
-  const [heading, tally, actions] = [el("h1"), el("p.quiet", { role: "status" }), el(".actions")];
+  const [heading, tally, actions] = [
+    el("h1", "Library"),
+    el("p.quiet", { role: "status" }, "Loading…"),
+    el(".actions"),
+  ];
   const results = el(".results");
   const latest = latestOnly();
 
@@ -28,7 +32,6 @@ export async function libraryScreen(main, parameters) {
       show(await latest(call("songs", { query })));
     } catch (error) {
       tally.textContent = "";
-      heading.textContent ||= "Library";
       fill(results, emptyState("This list cannot be shown", errorLine(error)));
     }
     results.ariaBusy = null;
@@ -44,10 +47,20 @@ export async function libraryScreen(main, parameters) {
     fill(
       actions,
       tag && el("a.button", { href: tagLink(tag) }, icon("play"), "Review suggestions"),
-      !tag && isRanked && button(".button", () => openNewTag({ words: query.words, songs: reply.like }), icon("add"), "Start a tag from this"),
-      reply.total > 0 && button(".button", () => openSave(query, name, reply.total, isRanked), icon("save"), "Save playlist"),
+      !tag &&
+        isRanked &&
+        button(
+          ".button",
+          () => openNewTag({ words: query.words, songs: reply.like }),
+          icon("add"),
+          "Start a tag from this",
+        ),
+      reply.total > 0 &&
+        button(".button", () => openSave(query, name, reply.total, isRanked), icon("save"), "Save playlist"),
     );
-    const advice = query.text ? `No title, artist, album or tag matches “${query.text}”.` : "This list is empty so far.";
+    const advice = query.text
+      ? `No title, artist, album or tag matches “${query.text}”.`
+      : "This list is empty so far.";
     fill(results, reply.total ? new SongList(query, reply).element : emptyState("No songs", el("p", advice)));
   }
 
@@ -56,7 +69,12 @@ export async function libraryScreen(main, parameters) {
     history.replaceState(null, "", link("library", text ? query : {}));
     return load();
   };
-  const legend = el("p.legend", { ariaHidden: "true" }, el("span.chip.yours", "Your tag"), el("span.chip.guessed", "earmark’s guess"));
+  const legend = el(
+    "p.legend",
+    { ariaHidden: "true" },
+    el("span.chip.yours", "Your tag"),
+    el("span.chip.guessed", "earmark’s guess"),
+  );
   const bar = el(".search-bar", !tag && !query.like.length && searchForm(query, search), legend);
   fill(main, el(".screen.fixed", el("header.head", el("div", heading, tally), actions), bar, results));
   await load();
@@ -64,7 +82,14 @@ export async function libraryScreen(main, parameters) {
 
 function searchForm(query, search) {
   let by = query.words ? "words" : "text";
-  const input = el("input", { type: "search", id: "search", ariaLabel: "Search", maxLength: 500, value: query[by], placeholder: HINTS[by] });
+  const input = el("input", {
+    type: "search",
+    id: "search",
+    ariaLabel: "Search",
+    maxLength: 500,
+    value: query[by],
+    placeholder: HINTS[by],
+  });
   const run = () => search(by, input.value);
   const soon = { text: debounced(run, 60), words: debounced(run, 400) };
   input.oninput = () => soon[by]();
@@ -76,8 +101,19 @@ function searchForm(query, search) {
     };
     return el("label", el("input", { type: "radio", name: "by", checked: by === value, onchange }), label);
   };
-  const modes = el(".segments", { role: "radiogroup", ariaLabel: "Search by" }, mode("text", "Name"), mode("words", "Sound"));
-  return el("form.search", { role: "search", onsubmit: (event) => event.preventDefault() }, icon("search"), input, modes);
+  const modes = el(
+    ".segments",
+    { role: "radiogroup", ariaLabel: "Search by" },
+    mode("text", "Name"),
+    mode("words", "Sound"),
+  );
+  return el(
+    "form.search",
+    { role: "search", onsubmit: (event) => event.preventDefault() },
+    icon("search"),
+    input,
+    modes,
+  );
 }
 
 function openSave(query, title, total, isRanked) {

@@ -12,7 +12,15 @@ import { player } from "./songs.js";
 import { tagsScreen } from "./tags_screen.js";
 import { writeScreen } from "./write_screen.js";
 
-const SCREENS = new Map(Object.entries({ library: libraryScreen, tags: tagsScreen, tag: queueScreen, check: doubtsScreen, write: writeScreen }));
+const SCREENS = new Map(
+  Object.entries({
+    library: libraryScreen,
+    tags: tagsScreen,
+    tag: queueScreen,
+    check: doubtsScreen,
+    write: writeScreen,
+  }),
+);
 const LABELS = { library: "Library", tags: "Tags", check: "Check labels", write: "Write" };
 const SEEK_SECONDS = 10;
 const byId = (id) => document.getElementById(id);
@@ -29,7 +37,11 @@ async function route() {
   const { signal } = (visit = new AbortController());
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const [name, parameters] = place();
-  const slow = setTimeout(() => signal.aborted || main.matches(":has([aria-busy])") || fill(main, el("p.empty", { role: "status" }, "Loading…")), 300);
+  const left = main.querySelector(".screen");
+  const slow = setTimeout(
+    () => !signal.aborted && left?.isConnected && fill(main, el("p.empty", { role: "status" }, "Loading…")),
+    300,
+  );
   try {
     if (!library.overview) await library.refresh();
     if (signal.aborted) return;
@@ -50,7 +62,8 @@ async function route() {
 function markPlace() {
   const [name, parameters] = place();
   const tag = parameters.has("name") && tagLink([parameters.get("category"), parameters.get("name")]);
-  for (const each of byId("side").querySelectorAll("a")) each.ariaCurrent = each.getAttribute("href") === (tag || link(name)) ? "page" : null;
+  for (const each of byId("side").querySelectorAll("a"))
+    each.ariaCurrent = each.getAttribute("href") === (tag || link(name)) ? "page" : null;
   byId("screens").querySelector("[href='#tags']").classList.toggle("within", Boolean(tag));
 }
 
@@ -64,7 +77,13 @@ function drawSide() {
   };
   const isUsed = (each) => each.kind !== "stock" || each.yours + each.accepted + each.guessed > 0;
   const groups = [...categories()].map(([name, tags]) => [name, tags.filter(isUsed)]).filter(([, tags]) => tags.length);
-  fill(side, groups.map(([name, tags]) => [el("p.group", { ariaHidden: "true" }, name), el("ul.plain", { ariaLabel: name }, tags.map(entry))]));
+  fill(
+    side,
+    groups.map(([name, tags]) => [
+      el("p.group", { ariaHidden: "true" }, name),
+      el("ul.plain", { ariaLabel: name }, tags.map(entry)),
+    ]),
+  );
   [...side.querySelectorAll("a")].find((each) => each.getAttribute("href") === focused)?.focus();
   markPlace();
   if (library.overview.job?.kind === "learn") followLearning(library.overview.job);
@@ -82,7 +101,11 @@ function onKey(event) {
 }
 
 const screens = Object.entries(LABELS).map(([name, label]) => el("a", { href: link(name) }, icon(name), label));
-fill(byId("screens"), screens, iconButton("add", "Start a tag", () => openNewTag()));
+fill(
+  byId("screens"),
+  screens,
+  iconButton("add", "Start a tag", () => openNewTag()),
+);
 fill(byId("side-learn"), learnPrompt());
 byId("skip").onclick = () => main.focus();
 library.addEventListener("change", drawSide);

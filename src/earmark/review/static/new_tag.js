@@ -13,19 +13,31 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   const name = el("input", { type: "text", required: true, maxLength: 100, value: given.slice(0, 100) });
   const category = el("input", { type: "text", required: true, maxLength: 100, value: DEFAULT_CATEGORY });
   category.setAttribute("list", "categories");
-  const known = el("datalist", { id: "categories" }, [...categories().keys()].map((value) => el("option", { value })));
+  const known = el(
+    "datalist",
+    { id: "categories" },
+    [...categories().keys()].map((value) => el("option", { value })),
+  );
   const words = el("input", { type: "text", maxLength: 500, value: given, placeholder: "slow, dreamy synthesizers" });
   const search = el("input", { type: "search", placeholder: "Search the library" });
-  const [found, list] = [el("ul.plain.picks.found", { ariaLabel: "Songs found" }), el("ul.plain.picks", { ariaLabel: "Examples" })];
+  const [found, list] = [
+    el("ul.plain.picks.found", { ariaLabel: "Songs found" }),
+    el("ul.plain.picks", { ariaLabel: "Examples" }),
+  ];
   const note = el("p.quiet", { role: "status" });
   const latest = latestOnly();
 
   function change(action) {
     action();
     const songs = [...chosen.values()];
-    const remove = (song) => iconButton("no", `Remove ${song.title}`, () => (change(() => chosen.delete(song.id)), search.focus()));
+    const remove = (song) =>
+      iconButton("no", `Remove ${song.title}`, () => (change(() => chosen.delete(song.id)), search.focus()));
     const more = songs.length > SONGS_SHOWN && el("li.quiet", `and ${count(songs.length - SONGS_SHOWN, "other song")}`);
-    fill(list, songs.slice(-SONGS_SHOWN).map((song) => el("li", cover(song), names(song), remove(song))), more);
+    fill(
+      list,
+      songs.slice(-SONGS_SHOWN).map((song) => el("li", cover(song), names(song), remove(song))),
+      more,
+    );
   }
 
   function pick(song) {
@@ -38,7 +50,12 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   search.oninput = debounced(async () => {
     const text = search.value.trim();
     const { songs } = await latest(call("songs", { query: { text }, count: text ? SONGS_SHOWN : 0 }));
-    const rows = songs.map((song) => el("li", button("", () => pick(song), cover(song), names(song), icon("add"))));
+    const rows = songs.map((song) =>
+      el(
+        "li",
+        button("", () => pick(song), cover(song), names(song), icon("add")),
+      ),
+    );
     fill(found, rows, text && !rows.length && el("li.quiet", "No song matches."));
   }, 80);
   search.onkeydown = (event) => {
@@ -51,7 +68,9 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   file.onchange = async () => {
     const [upload] = file.files;
     if (!upload) return;
-    const content = btoa(Array.from(new Uint8Array(await upload.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""));
+    const content = btoa(
+      Array.from(new Uint8Array(await upload.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""),
+    );
     const playlist = await call("playlist_songs", { name: upload.name, content });
     name.value ||= playlist.name;
     change(() => playlist.songs.forEach((song) => chosen.set(song.id, song)));
@@ -61,7 +80,11 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   };
 
   async function submit() {
-    const tag = await call("start_tag", { tag: [category.value, name.value], words: words.value, songs: [...chosen.keys()] });
+    const tag = await call("start_tag", {
+      tag: [category.value, name.value],
+      words: words.value,
+      songs: [...chosen.keys()],
+    });
     await library.refresh();
     location.hash = tagLink(tag);
   }

@@ -15,7 +15,10 @@ export function toast(text, { undo, isError = false } = {}) {
   const region = document.getElementById("toast");
   const close = () => fill(region);
   const undoButton = undo && button(".button", () => (close(), undo()), "Undo");
-  fill(region, el(isError ? ".toast.error" : ".toast", el("span", sentence(text)), undoButton, iconButton("no", "Dismiss", close)));
+  fill(
+    region,
+    el(isError ? ".toast.error" : ".toast", el("span", sentence(text)), undoButton, iconButton("no", "Dismiss", close)),
+  );
   clearTimeout(toastTimer);
   if (!isError) toastTimer = setTimeout(close, TOAST_MILLISECONDS);
 }
@@ -31,7 +34,11 @@ export function showError(error) {
 
 /** Return an element, and the function that shows a job's progress in it. */
 export function progressBar() {
-  const [stage, counts, bar] = [el("span", { role: "status" }), el("span.quiet"), el("progress", { ariaLabel: "Progress" })];
+  const [stage, counts, bar] = [
+    el("span", { role: "status" }),
+    el("span.quiet"),
+    el("progress", { ariaLabel: "Progress" }),
+  ];
   const show = (job) => {
     if (stage.textContent !== `${job.stage}…`) stage.textContent = `${job.stage}…`;
     counts.textContent = job.total ? ` ${number(job.done)} of ${number(job.total)}` : "";

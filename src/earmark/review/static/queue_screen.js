@@ -2,10 +2,24 @@
 
 import { openAccept } from "./accept.js";
 import { call, library } from "./api.js";
-import { button, count, el, emptyState, fill, hidden, icon, meter, number, percent, sameTag, shortcut, tagLink } from "./dom.js";
+import {
+  button,
+  count,
+  el,
+  emptyState,
+  fill,
+  hidden,
+  icon,
+  meter,
+  number,
+  percent,
+  sameTag,
+  shortcut,
+  tagLink,
+} from "./dom.js";
 import { openEditTag } from "./edit_tag.js";
 import { announce, toast } from "./notices.js";
-import { audition, byline, chips, cover, names, playButton, player } from "./songs.js";
+import { audition, byline, chips, cover, names, playButton, player, prepare } from "./songs.js";
 
 const SOURCES = { learned: "learned from your songs", stock: "a stock tag", new: "from your words and examples" };
 const RECENT_SHOWN = 7;
@@ -17,14 +31,36 @@ export async function queueScreen(main, parameters, signal) {
   let queue;
   let isBusy = false;
 
-  const [head, song, upNext, recent] = [el("header.head"), el(".stage-song"), el("ol.plain.up-next"), el("ol.plain.recent")];
+  const [head, song, upNext, recent] = [
+    el("header.head"),
+    el(".stage-song"),
+    el("ol.plain.up-next"),
+    el("ol.plain.recent"),
+  ];
   const keys = { b: back, n: () => decide("no"), s: () => decide("skip"), y: () => decide("yes") };
   const control = (name, label, key) =>
-    button(`.verdict.${name}`, keys[key], { ariaKeyShortcuts: key }, icon(name), label, el("kbd", { ariaHidden: "true" }, key.toUpperCase()));
-  const verdicts = el(".verdicts", control("no", "No", "n"), control("yes", "Yes", "y"), control("skip", "Skip", "s"), control("back", "Back", "b"));
+    button(
+      `.verdict.${name}`,
+      keys[key],
+      { ariaKeyShortcuts: key },
+      icon(name),
+      label,
+      el("kbd", { ariaHidden: "true" }, key.toUpperCase()),
+    );
+  const verdicts = el(
+    ".verdicts",
+    control("no", "No", "n"),
+    control("yes", "Yes", "y"),
+    control("skip", "Skip", "s"),
+    control("back", "Back", "b"),
+  );
   const art = el(".stage-art");
   const stage = el("section.stage", { ariaLabel: "Suggestion" }, art, song, verdicts);
-  const lists = el(".columns", el("section", el("h2", "Up next"), upNext), el("section", el("h2", "Your answers"), recent));
+  const lists = el(
+    ".columns",
+    el("section", el("h2", "Up next"), upNext),
+    el("section", el("h2", "Your answers"), recent),
+  );
 
   /** Do one thing at a time, so that no answer goes to a song that has not been shown. */
   async function alone(action) {
@@ -52,13 +88,15 @@ export async function queueScreen(main, parameters, signal) {
     announce(now ? `${now.title}, ${now.artist}. ${percent(now.probability)} likely.` : "No more suggestions.");
   }
 
-  const listen = () => audition(queue.songs[0], { previous: steps.length ? back : undefined, next: keys.s, ended: () => {} });
+  const listen = () =>
+    audition(queue.songs[0], { previous: steps.length ? back : undefined, next: keys.s, ended: () => {} });
 
   function decide(verdict) {
     return alone(async () => {
       const [now] = queue.songs;
       if (!now) return;
-      if (verdict !== "skip") await call("answer", { answers: [{ tag, song: now.id, yes: verdict === "yes", how: "asked" }] });
+      if (verdict !== "skip")
+        await call("answer", { answers: [{ tag, song: now.id, yes: verdict === "yes", how: "asked" }] });
       steps.push({ song: now, verdict });
       await load();
       library.refresh();
@@ -113,13 +151,19 @@ export async function queueScreen(main, parameters, signal) {
       el("p.question", "Is this ", el("strong", queue.tag[1]), "?"),
       el("h2", { dir: "auto" }, now.title),
       el("p.byline", byline(now) || now.file),
-      el(".row", el("p.confidence", meter(now.probability), `${percent(now.probability)} likely`), chips(now.tags.filter((each) => !sameTag(each.tag, queue.tag)))),
+      el(
+        ".row",
+        el("p.confidence", meter(now.probability), `${percent(now.probability)} likely`),
+        chips(now.tags.filter((each) => !sameTag(each.tag, queue.tag))),
+      ),
     );
   }
 
   function whyEmpty() {
-    if (queue.missing) return `The files of the remaining ${count(queue.missing, "song")} are missing. If the library has moved, run earmark learn with its new place.`;
-    if (unplayable.length || steps.some(({ verdict }) => verdict === "skip")) return "Only songs that were skipped are left. They come up again next time.";
+    if (queue.missing)
+      return `The files of the remaining ${count(queue.missing, "song")} are missing. If the library has moved, run earmark learn with its new place.`;
+    if (unplayable.length || steps.some(({ verdict }) => verdict === "skip"))
+      return "Only songs that were skipped are left. They come up again next time.";
     if (queue.kind === "new" && !queue.yours) return "This tag has no song to go by. Add it to one in the library.";
     return `Every song that earmark has heard has an answer, or a ${queue.tag[0]} of your own.`;
   }
@@ -130,13 +174,26 @@ export async function queueScreen(main, parameters, signal) {
       const was = before?.indexOf(each.id) ?? index + 2;
       const hasRisen = steps.length > 0 && (was < 0 || was > index + 2);
       const risen = hasRisen && el("span.risen", { title: "Moved up" }, "▲", hidden(" moved up"));
-      const item = el("li", cover(each), names(each), risen, meter(each.probability), el("span.share", percent(each.probability)));
+      const item = el(
+        "li",
+        cover(each),
+        names(each),
+        risen,
+        meter(each.probability),
+        el("span.share", percent(each.probability)),
+      );
       if (before) item.style.setProperty("--from", (was < 0 ? queue.songs.length : was) - index - 1);
       return item;
     };
-    const missing = queue.missing > 0 && el("li.quiet", `${count(queue.missing, "song")} passed over: the file is missing.`);
-    fill(upNext, queue.songs.length > 1 ? queue.songs.slice(1).map(row) : el("li.quiet", "Nothing else is waiting."), missing);
-    const step = ({ song: each, verdict }) => el("li", cover(each), names(each), el(`span.mark.${verdict}`, icon(verdict), hidden(verdict)));
+    const missing =
+      queue.missing > 0 && el("li.quiet", `${count(queue.missing, "song")} passed over: the file is missing.`);
+    fill(
+      upNext,
+      queue.songs.length > 1 ? queue.songs.slice(1).map(row) : el("li.quiet", "Nothing else is waiting."),
+      missing,
+    );
+    const step = ({ song: each, verdict }) =>
+      el("li", cover(each), names(each), el(`span.mark.${verdict}`, icon(verdict), hidden(verdict)));
     const earlier = queue.yes + queue.no ? `So far: ${number(queue.yes)} yes, ${number(queue.no)} no. ` : "";
     const hint = el("li.quiet", `${earlier}Each answer is saved at once, and changes what comes next.`);
     fill(recent, steps.length ? steps.slice(-RECENT_SHOWN).reverse().map(step) : hint);
@@ -146,6 +203,7 @@ export async function queueScreen(main, parameters, signal) {
   if (signal.aborted) return;
   fill(main, el(".screen", head, stage, lists));
   player.addEventListener("failed", passOver, { signal });
+  player.audio.addEventListener("playing", () => queue.songs[1] && prepare(queue.songs[1]), { signal });
   signal.addEventListener("abort", () => player.setActions({}));
   const onKey = (event) => !event.repeat && !document.querySelector("dialog[open]") && keys[shortcut(event)]?.();
   document.addEventListener("keydown", onKey, { signal });

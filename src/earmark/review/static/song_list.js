@@ -32,7 +32,10 @@ export class SongList {
     const page = Math.floor(index / PAGE_SONGS);
     if (!this.#pages.has(page)) {
       const reply = call("songs", { query: this.#query, offset: page * PAGE_SONGS, count: PAGE_SONGS });
-      this.#pages.set(page, reply.then(({ songs }) => songs));
+      this.#pages.set(
+        page,
+        reply.then(({ songs }) => songs),
+      );
       reply.catch(() => this.#pages.delete(page));
     }
     return (await this.#pages.get(page))[index % PAGE_SONGS];
@@ -72,10 +75,21 @@ export class SongList {
         song.tags = tags;
         row.querySelector(".chips").replaceWith(chips(tags));
       });
-    const like = iconButton("like", `More like ${song.title}`, () => (location.hash = link("library", { like: song.id })));
+    const like = iconButton(
+      "like",
+      `More like ${song.title}`,
+      () => (location.hash = link("library", { like: song.id })),
+    );
     like.disabled = !song.heard;
     const start = () => this.#play(index);
-    fill(row, playButton(song, start), names(song), chips(song.tags), like, iconButton("tags", `Tags of ${song.title}`, edit));
+    fill(
+      row,
+      playButton(song, start),
+      names(song),
+      chips(song.tags),
+      like,
+      iconButton("tags", `Tags of ${song.title}`, edit),
+    );
     row.ondblclick = ({ target }) => target.closest("button") || start();
     for (const control of row.querySelectorAll("button")) control.tabIndex = index === this.#tabStop ? 0 : -1;
   }
@@ -91,7 +105,10 @@ export class SongList {
 
   /** The list is one row's worth of tab stops, however long it is. */
   #setTabStop(index) {
-    for (const [row, tabIndex] of [[this.#tabStop, -1], [index, 0]]) {
+    for (const [row, tabIndex] of [
+      [this.#tabStop, -1],
+      [index, 0],
+    ]) {
       for (const control of this.#rows.get(row)?.querySelectorAll("button") ?? []) control.tabIndex = tabIndex;
     }
     this.#tabStop = index;

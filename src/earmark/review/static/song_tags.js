@@ -9,7 +9,11 @@ export function openSongTags(song, changed) {
   const list = el("ul.plain.song-tags");
   const choices = [...categories().values()].flat();
   const groups = [...categories()].map(([label, tags]) =>
-    el("optgroup", { label }, tags.map((each) => el("option", { value: choices.indexOf(each) }, each.tag[1]))),
+    el(
+      "optgroup",
+      { label },
+      tags.map((each) => el("option", { value: choices.indexOf(each) }, each.tag[1])),
+    ),
   );
   const adding = el("select", { ariaLabel: "Tag to add" }, el("option", { value: "" }, "Choose a tag…"), groups);
 
@@ -29,9 +33,15 @@ export function openSongTags(song, changed) {
       const answer = (yes, position) => {
         const isPressed = each.status === (yes ? "yours" : "rejected");
         const label = `${yes ? "Yes" : "No"}, ${yes ? "it is" : "it is not"} ${each.tag[1]}`;
-        const onclick = () => (isPressed ? each.answered && change(each.tag, null, position) : change(each.tag, yes, position));
+        const onclick = () =>
+          isPressed ? each.answered && change(each.tag, null, position) : change(each.tag, yes, position);
         const name = yes ? "yes" : "no";
-        return button(`.icon-button.${name}`, onclick, { ariaLabel: label, title: label, ariaPressed: isPressed }, icon(name));
+        return button(
+          `.icon-button.${name}`,
+          onclick,
+          { ariaLabel: label, title: label, ariaPressed: isPressed },
+          icon(name),
+        );
       };
       return el("li", chip(each), el("span.quiet.clipped", each.tag[0]), answer(false, 0), answer(true, 1));
     };

@@ -22,6 +22,15 @@ export const play = (song, actions) => player.play(track(song), actions);
 export const audition = (song, actions) =>
   player.play({ ...track(song), start: (seconds) => (seconds > 60 ? seconds / 3 : 0) }, actions);
 
+const ahead = Object.assign(new Audio(), { preload: "metadata" });
+
+/** Have the server convert a song before its turn, if the browser cannot play it as it is. */
+export function prepare(song) {
+  const sources = track(song).sources;
+  ahead.onerror = () => sources.length && (ahead.src = sources.shift());
+  ahead.onerror();
+}
+
 export const cover = (song, size) => EarmarkPlayer.cover(track(song, size));
 
 /** Return a song's cover as a button that starts it with `start`, or pauses it. */

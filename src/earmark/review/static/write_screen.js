@@ -10,15 +10,30 @@ const ROWS_AT_ONCE = 100;
 
 export function writeScreen(main) {
   const outcome = el("section.outcome-panel", { tabIndex: -1, ariaLabel: "Preview" });
-  const choice = (type, name, checked, label, hint) => el("label.choice", el("input", { type, name, checked, value: label }), el("span", label, hint && el("small.quiet", hint)));
+  const choice = (type, name, checked, label, hint) =>
+    el(
+      "label.choice",
+      el("input", { type, name, checked, value: label }),
+      el("span", label, hint && el("small.quiet", hint)),
+    );
   const groups = [...categories()];
   const isReviewed = (tags) => tags.some((tag) => tag.yes + tag.no + tag.accepted > 0);
   const anyReviewed = groups.some(([, tags]) => isReviewed(tags));
   const boxes = groups.map(([name, tags]) => choice("checkbox", "category", !anyReviewed || isReviewed(tags), name));
   const reviewed = choice("radio", "what", true, "What I confirmed or accepted");
   const everything = choice("radio", "what", false, "Also earmark’s other guesses", "Nobody has heard these.");
-  const target = el("select", el("option", { value: "" }, "earmark’s own fields"), FIELDS.map((value) => el("option", { value }, value)), el("option", { value: OTHER }, "Another field…"));
-  const custom = el("input", { type: "text", ariaLabel: "Name of the field", placeholder: "Name of the field", hidden: true });
+  const target = el(
+    "select",
+    el("option", { value: "" }, "earmark’s own fields"),
+    FIELDS.map((value) => el("option", { value }, value)),
+    el("option", { value: OTHER }, "Another field…"),
+  );
+  const custom = el("input", {
+    type: "text",
+    ariaLabel: "Name of the field",
+    placeholder: "Name of the field",
+    hidden: true,
+  });
   let shown = 0; // rises with each change of the form, which makes a preview on its way worthless
 
   /** Run a job with its progress in view, and show what `render` makes of its result. */
@@ -27,31 +42,53 @@ export function writeScreen(main) {
     const [bar, progress] = progressBar();
     fill(outcome, bar);
     outcome.focus();
-    const content = await call(name, parameters).then((job) => finished(job, progress)).then(render, errorLine);
+    const content = await call(name, parameters)
+      .then((job) => finished(job, progress))
+      .then(render, errorLine);
     if (mine === shown || name === "carry_out") fill(outcome, content).scrollIntoView({ block: "nearest" });
   }
 
   function plan(preview, title, verb, past) {
     const { changes, faults, unchanged } = preview;
     const done = (result) => [
-      el("header.head", el("h2", { role: "status" }, `${past} ${count(result.changed, "file")}`), verb === "Write" && result.changed > 0 && button(".button", previewUndo, icon("back"), "Undo this write")),
+      el(
+        "header.head",
+        el("h2", { role: "status" }, `${past} ${count(result.changed, "file")}`),
+        verb === "Write" && result.changed > 0 && button(".button", previewUndo, icon("back"), "Undo this write"),
+      ),
       faultList(result.faults),
     ];
-    const go = button(".button.primary", () => run("carry_out", { preview: preview.preview }, done), changes.length ? `${verb} ${count(changes.length, "file")}` : "Forget that write");
-    const heading = el("div", el("h2", { role: "status" }, title), unchanged > 0 && el("p.quiet", `${number(unchanged)} already up to date.`));
-    return [el("header.head", heading, (changes.length > 0 || verb !== "Write") && go), faultList(faults), growingList("changes", changes, change)];
+    const go = button(
+      ".button.primary",
+      () => run("carry_out", { preview: preview.preview }, done),
+      changes.length ? `${verb} ${count(changes.length, "file")}` : "Forget that write",
+    );
+    const heading = el(
+      "div",
+      el("h2", { role: "status" }, title),
+      unchanged > 0 && el("p.quiet", `${number(unchanged)} already up to date.`),
+    );
+    return [
+      el("header.head", heading, (changes.length > 0 || verb !== "Write") && go),
+      faultList(faults),
+      growingList("changes", changes, change),
+    ];
   }
 
   function previewWrite(event) {
     event.preventDefault();
     const parameters = {
-      categories: boxes.map((box) => box.control).filter((box) => box.checked).map((box) => box.value),
+      categories: boxes
+        .map((box) => box.control)
+        .filter((box) => box.checked)
+        .map((box) => box.value),
       field: target.value === OTHER ? custom.value.trim() : target.value,
       guesses: everything.control.checked,
     };
     return run("preview_write", parameters, (preview) => {
       const { changes, faults, unchanged } = preview;
-      if (!changes.length && !faults.length && !unchanged) return emptyState("Nothing to write yet", el("p", "Answer some of a tag’s suggestions first."));
+      if (!changes.length && !faults.length && !unchanged)
+        return emptyState("Nothing to write yet", el("p", "Answer some of a tag’s suggestions first."));
       return plan(preview, `${count(changes.length, "file")} would change`, "Write", "Wrote");
     });
   }
@@ -75,16 +112,32 @@ export function writeScreen(main) {
     el("fieldset", el("legend", "Categories"), boxes),
     el("fieldset", el("legend", "Tags"), reviewed, everything),
     el("div", field("Field", target, "Your own values in it stay."), custom),
-    el(".actions", el("button.button.primary", { type: "submit" }, "Preview"), button(".button", previewUndo, icon("back"), "Undo the last write…")),
+    el(
+      ".actions",
+      el("button.button.primary", { type: "submit" }, "Preview"),
+      button(".button", previewUndo, icon("back"), "Undo the last write…"),
+    ),
   );
-  const title = el("div", el("h1", "Write to files"), el("p.quiet", "Nothing changes until you have seen the preview, and every write can be undone."));
+  const title = el(
+    "div",
+    el("h1", "Write to files"),
+    el("p.quiet", "Nothing changes until you have seen the preview, and every write can be undone."),
+  );
   fill(main, el(".screen", el("header.head", title), form, outcome));
 }
 
 function change({ path, notes, edits }) {
   const cut = path.lastIndexOf("/") + 1;
   const name = el(".names", el(".title", path.slice(cut)), el(".quiet.clipped", { title: path }, path.slice(0, cut)));
-  return el("li", name, el("div", edits.map(edit), notes.map((note) => el("p.quiet", `This ${note}.`))));
+  return el(
+    "li",
+    name,
+    el(
+      "div",
+      edits.map(edit),
+      notes.map((note) => el("p.quiet", `This ${note}.`)),
+    ),
+  );
 }
 
 function edit({ field: name, old, new: values, old_guesses, new_guesses }) {
@@ -93,15 +146,30 @@ function edit({ field: name, old, new: values, old_guesses, new_guesses }) {
     const isGuess = marksGuesses && new_guesses.includes(text);
     const isNew = !old.includes(text) || (marksGuesses && old_guesses.includes(text) !== isGuess);
     const verb = !isNew ? "keeps" : old.includes(text) && !isGuess ? "confirms" : "adds";
-    return el(`span.chip.${isGuess ? "guessed" : "yours"}${isNew ? ".added" : ""}`, hidden(`${verb} `), text, isGuess && el("small", " guess"));
+    return el(
+      `span.chip.${isGuess ? "guessed" : "yours"}${isNew ? ".added" : ""}`,
+      hidden(`${verb} `),
+      text,
+      isGuess && el("small", " guess"),
+    );
   };
-  const removed = old.filter((text) => !values.includes(text)).map((text) => el("span.chip.rejected", hidden("removes "), text));
+  const removed = old
+    .filter((text) => !values.includes(text))
+    .map((text) => el("span.chip.rejected", hidden("removes "), text));
   return el(".edit", el("code.quiet", name), values.map(value), removed);
 }
 
 function faultList(faults) {
   const fault = ([path, reason]) => el("li", el("strong", path), `: ${reason}`);
-  return faults.length > 0 && el("details.faults", { open: faults.length <= 3 }, el("summary", `${count(faults.length, "file")} left out`), growingList("reasons", faults, fault));
+  return (
+    faults.length > 0 &&
+    el(
+      "details.faults",
+      { open: faults.length <= 3 },
+      el("summary", `${count(faults.length, "file")} left out`),
+      growingList("reasons", faults, fault),
+    )
+  );
 }
 
 function growingList(className, items, render) {
