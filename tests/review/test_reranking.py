@@ -14,7 +14,7 @@ from earmark.library import reranking
 @pytest.fixture
 def index():
     vectors = np.random.default_rng(0).standard_normal((2000, 32), dtype=np.float32)
-    return SimpleNamespace(vectors=vectors, songs=[None] * len(vectors))
+    return SimpleNamespace(vectors=vectors - vectors.mean(axis=0))
 
 
 @pytest.mark.parametrize("start", ["examples", "model"])

@@ -1,7 +1,8 @@
 """A tag's probabilities after the latest answers, in milliseconds and without training again.
 
-Songs that earmark asks about are mostly near misses, so a fit to them alone ranks worse than none. Here they only move
-a ranking that was made from the whole library.
+Songs that earmark asks about are mostly near misses, so a fit to them alone ranks worse than none. Here the log odds
+start from a model, or from examples set against the whole library. A logistic regression on the likeness vectors then
+adds only what was a surprise in each answer, which holds however the songs were chosen.
 """
 
 from collections.abc import Mapping
@@ -9,54 +10,79 @@ from collections.abc import Mapping
 import numpy as np
 
 from earmark._util.types import Doubles, Floats
-from earmark.library.finding import Examples, score_songs
 from earmark.library.index import Index
+from earmark.library.words import word_scores
 
-# The log odds of a new tag, from a song's score in standard deviations. They are the tagger's prior for a playlist.
-SLOPE, LEVEL = 1.2, -3.3
-VARIANCE = 6  # of the prior on what answers may add to a typical song's log odds; all songs share a further 1
+VARIANCE = 2  # of the prior on a typical song's log odds; all songs share a further 1
+LIBRARY_WEIGHT = 0.5  # how far each example is set against the library's spread
+WORDS_SLOPE = 1.2  # log odds for a standard deviation of the words' score, while there are no examples
+PREVALENCE = 0.08  # assumed of a new tag, until answers say otherwise
+SAMPLE_SONGS = 2000  # for the library's spread
 NEWTON_STEPS = 8
 
 
 def from_examples(index: Index, words: str, examples: list[int], judged: Mapping[int, bool]) -> Floats:
     """Return the probabilities of a tag that no model knows: NaN for unheard songs, and for all if nothing guides it.
 
-    `judged` are the answers about songs that earmark suggested. They steer the ranking, and set its level.
+    `examples` are rows that the user picked, and `judged` the answers about other songs.
     """
-    like, unlike = ([row for row, yes in judged.items() if yes == side] for side in (True, False))
-    if not words and np.isnan(index.vectors[[*examples, *like], 0]).all():
-        return np.full(len(index.songs), np.nan, dtype=np.float32)
-    log_odds = SLOPE * score_songs(index, words, Examples([*examples, *like]), Examples(unlike)) + LEVEL
-    return _corrected(log_odds, np.empty((len(log_odds), 0), dtype=np.float32), judged)
+    heard = ~np.isnan(index.vectors[:, 0])
+    examples = [row for row in examples if heard[row]]
+    if not (words or examples or any(yes and heard[row] for row, yes in judged.items())):
+        return np.full(len(heard), np.nan, dtype=np.float32)
+    vectors = _scaled_vectors(index)
+    sample = vectors[:: 1 + len(vectors) // SAMPLE_SONGS].astype(np.float64)
+    # For a rare tag, the likelihood of positives alone is nearly quadratic, as in linear discriminant analysis.
+    precision = np.eye(sample.shape[1]) + LIBRARY_WEIGHT * len(examples) * sample.T @ sample / len(sample)
+    log_odds = vectors @ np.linalg.solve(precision, vectors[examples].sum(axis=0)).astype(np.float32)
+    log_odds[~heard] = np.nan
+    if words:
+        log_odds += WORDS_SLOPE / (1 + len(examples) / 2) * word_scores(index, words)
+    for _ in range(NEWTON_STEPS):
+        log_odds -= np.log(np.nanmean(_sigmoid(log_odds)) / PREVALENCE)
+    return _corrected(log_odds, vectors, precision, judged)
 
 
 def from_model(index: Index, probabilities: Floats, answers: Mapping[int, bool]) -> Floats:
     """Return a model's probabilities, moved by answers that it has not seen, most for songs that sound alike."""
     if not answers:
         return probabilities
-    vectors, clipped = np.nan_to_num(index.vectors), probabilities.clip(1e-6, 1 - 1e-6)
-    vectors *= np.sqrt(VARIANCE * len(vectors) / (np.vdot(vectors, vectors) + 1e-9))
-    return _corrected(np.log(clipped / (1 - clipped)), vectors, answers)
+    vectors, clipped = _scaled_vectors(index), probabilities.clip(1e-6, 1 - 1e-6)
+    return _corrected(np.log(clipped / (1 - clipped)), vectors, np.eye(vectors.shape[1]), answers)
 
 
-def _corrected(log_odds: Floats, vectors: Floats, answers: Mapping[int, bool]) -> Floats:
-    """Logistic regression on the answers, with `log_odds` as its offset and a unit normal prior on its weights."""
+def _scaled_vectors(index: Index) -> Floats:
+    """Centre the vectors, and scale them so that weights with a unit normal prior give `VARIANCE`."""
+    heard, vectors = ~np.isnan(index.vectors[:, 0]), index.vectors.copy()
+    vectors[~heard] = 0
+    vectors -= vectors.sum(axis=0) / max(1, heard.sum())
+    vectors[~heard] = 0
+    vectors *= np.sqrt(VARIANCE * heard.sum() / (np.vdot(vectors, vectors) + 1e-9))
+    return vectors
+
+
+def _corrected(log_odds: Floats, vectors: Floats, precision: Doubles, answers: Mapping[int, bool]) -> Floats:
+    """Logistic regression on the answers, with `log_odds` as its offset and a normal prior on its weights."""
     rows = [row for row in answers if not np.isnan(log_odds[row])]
     design, offset = np.column_stack([vectors[rows], np.ones(len(rows))]), log_odds[rows].astype(np.float64)
     signs, weights = np.array([2 * answers[row] - 1 for row in rows]), np.zeros(design.shape[1])
+    prior = np.eye(len(weights))
+    prior[:-1, :-1] = precision
 
     def loss(weights: Doubles) -> float:
-        return float(np.logaddexp(0, -signs * (offset + design @ weights)).sum() + weights @ weights / 2)
+        return float(np.logaddexp(0, -signs * (offset + design @ weights)).sum() + weights @ prior @ weights / 2)
 
     for _ in range(NEWTON_STEPS):
         missed = _sigmoid(-signs * (offset + design @ weights))
-        curvature = (design.T * (missed * (1 - missed))) @ design + np.eye(len(weights))
-        step = np.linalg.solve(curvature, design.T @ (signs * missed) - weights)
+        curvature = (design.T * (missed * (1 - missed))) @ design + prior
+        step = np.linalg.solve(curvature, design.T @ (signs * missed) - prior @ weights)
         # A full step overshoots where answers contradict a confident model.
         weights = min((weights + step / 2**halvings for halvings in range(6)), key=loss)
+        if abs(step).max() < 1e-3:
+            break
     return _sigmoid(log_odds + vectors @ weights[:-1].astype(np.float32) + weights[-1]).astype(np.float32)
 
 
 def _sigmoid(log_odds: np.ndarray) -> Doubles:
     """SciPy's would add its import to the app's start."""
-    return 0.5 + 0.5 * np.tanh(log_odds.astype(np.float64) / 2)
+    return 1 / (1 + np.exp(-log_odds.astype(np.float64).clip(-50, 50)))
