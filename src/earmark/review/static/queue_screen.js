@@ -172,7 +172,7 @@ export async function queueScreen(main, parameters, signal) {
   function drawLists(before) {
     const row = (each, index) => {
       const was = before?.indexOf(each.id) ?? index + 2;
-      const hasRisen = steps.length > 0 && (was < 0 || was > index + 2);
+      const hasRisen = steps.length > 0 && (was < 0 ? before.length : was) > index + 2;
       const risen = hasRisen && el("span.risen", { title: "Moved up" }, "▲", hidden(" moved up"));
       const item = el(
         "li",
