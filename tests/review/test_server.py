@@ -126,6 +126,16 @@ def test_a_wrong_label_is_doubted_until_it_is_settled(server):
     assert MISLABELLED not in [doubt["song"]["title"] for doubt in server.call("doubts")["doubts"]]
 
 
+def test_a_yes_for_one_class_rules_the_others_out(folder):
+    command(folder, "learn", "--config", "classes=genre")
+    with Server(folder) as server:
+        song = server.song("30.opus")
+        server.answer(CALM, song, True)
+        assert song["id"] not in [each["id"] for each in server.songs(tag=BATTLE, suggested=True)]
+        server.answer(BATTLE, song, True)
+        assert [each["tag"] for each in server.song("30.opus")["tags"] if each["status"] == "yours"] == [BATTLE]
+
+
 def test_a_playlist_from_another_machine_starts_a_tag(server):
     content = base64.b64encode("\ufeff#EXTM3U\r\nD:\\Music\\30.opus\r\nD:\\gone.mp3\r\n".encode()).decode()
     playlist = server.call("playlist_songs", name="Gym.M3U", content=content)
