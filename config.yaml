@@ -7,6 +7,6 @@
 # min_songs: 10           # rarer tags are left out
 # folds: 10
 # group_by: artist        # songs that share this value stay in one fold; `none` for plain folds
-# excerpt: [30, 60]       # seconds to analyse
+# excerpt: [30, 60]       # seconds to analyse, or `spread` for windows across the song
 # systems: [mfcc, best]   # all that have data by default
 # online: false           # `true` sends titles and artists to look up lyrics, covers and social tags
