@@ -12,7 +12,6 @@ rule fetch_audio_assets:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     params:
         settings=SETUP.uses(*AUDIO, of=AUDIO_FEATURES),
         features=SETUP.versions(AUDIO_FEATURES),
@@ -34,7 +33,6 @@ rule extract_audio:
         f"{BENCHMARKS}/extract_audio/{{shard}}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(1500),
         runtime=SETUP.runtime(per_song=2, shards=len(AUDIO_SHARDS)),
@@ -62,7 +60,6 @@ rule train_instruments:
         f"{BENCHMARKS}/train_instruments/all.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(2500),
         runtime=SETUP.runtime(per_song=0.1),
@@ -90,7 +87,6 @@ rule write_stems:
         f"{BENCHMARKS}/write_stems/all.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(1500),
         runtime=SETUP.runtime(per_song=0.1),

@@ -56,7 +56,7 @@ SCORES = {
 if workflow.modifier.is_main_snakefile():
     # A script takes up Ctrl-C once it has started, and can end without a traceback.
     shell.prefix("set -euo pipefail; trap '' INT; ")
-if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method and not workflow.output_settings.dryrun:
     share_package(SETUP)
 
 
@@ -87,3 +87,7 @@ def shards_of_feature(wildcards):
     """A feature that no chosen system uses is in no shard, and is extracted by the job that exports it."""
     SETUP.check_export(wildcards.feature)
     return NETWORK_SHARDS.get(wildcards.feature) or VALUES.get(SETUP.wanted.get(wildcards.feature), [])
+
+
+def hears_audio(wildcards):
+    return SETUP.wanted[wildcards.network] == "audio"

@@ -12,7 +12,6 @@ rule fetch_context_assets:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     params:
         settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
         features=SETUP.versions(CONTEXT_FEATURES),
@@ -39,7 +38,6 @@ rule look_up_songs:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     params:
         settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
         sources=[SETUP.wanted[name] for name in NETWORKS],
@@ -66,7 +64,6 @@ rule extract_context:
         f"{BENCHMARKS}/extract_context/{{shard}}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(1500, per_input=4),
         runtime=SETUP.runtime(per_song=0.3, shards=len(CONTEXT_SHARDS)),

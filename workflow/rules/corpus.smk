@@ -41,7 +41,6 @@ rule list_tags:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     params:
         settings=SETUP.uses(),
     script:

@@ -12,7 +12,6 @@ rule split_songs:
         f"{BENCHMARKS}/split_songs/all.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(1000, per_input=1.5, per_label=8),
         runtime=SETUP.runtime(per_song=0.005),
@@ -36,7 +35,6 @@ rule train_fold:
         f"{BENCHMARKS}/train_fold/{{fold}}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
@@ -63,7 +61,6 @@ rule train_model:
         f"{BENCHMARKS}/train_model/all.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
@@ -91,7 +88,6 @@ rule publish_model:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     params:
         settings=SETUP.uses(),
     script:
@@ -112,7 +108,6 @@ rule fit_on_all:
         f"{BENCHMARKS}/fit_on_all/all.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),

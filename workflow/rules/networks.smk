@@ -1,7 +1,3 @@
-def hears_audio(wildcards):
-    return SETUP.wanted[wildcards.network] == "audio"
-
-
 rule fetch_network:
     """Fetch one of `networks` on the submitting host, pin its revision, and try it out."""
     input:
@@ -15,7 +11,6 @@ rule fetch_network:
     localrule: True
     conda:
         HUB_ENVIRONMENT
-    threads: 1
     params:
         settings=lambda wildcards: SETUP.uses("networks", of=[wildcards.network]),
         features=lambda wildcards: SETUP.versions([wildcards.network]),
@@ -39,7 +34,6 @@ rule extract_network:
         f"{BENCHMARKS}/extract_network/{{network}}.{{shard}}.tsv"
     conda:
         HUB_ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=SETUP.memory(6000),
         runtime=SETUP.runtime(per_song=10, shards=len(SURVEY.context_shards)),

@@ -1,4 +1,4 @@
-"""Nothing that a whole album shares vouches for a held-out song."""
+"""Neither an artist under another credit, nor what a whole album shares, vouches for a held-out song."""
 
 import numpy as np
 import pandas as pd
@@ -36,3 +36,23 @@ def test_compilations_with_random_labels_score_chance(tmp_path, monkeypatch, sha
     corpus = earmark.read_corpus("songs.csv", folds=3, systems=["cover", "mfcc"])
     assert earmark.evaluate(corpus).summary.aroc.between(38, 62).all()
     assert earmark.train(corpus).tag([f"{album}-0.png" for album in range(ALBUMS)], all=True).probability.std() < 0.25
+
+
+@pytest.mark.slow
+def test_artists_with_guests_and_random_labels_score_chance(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random, rows = np.random.default_rng(0), []
+    for artist in range(40):
+        timbre = random.normal(size=12)
+        genre = ";".join(["any", *(f"tag{tag}" for tag in range(10) if random.random() < 0.5)])
+        credits = ["Band {}", "Band {} feat. Guest {}", "The Band {} ft. Other {}", "Band {}, The"]
+        for track, credit in enumerate(credits):
+            signal = np.convolve(random.normal(0, 0.02, 16000), timbre)
+            write_audio(tmp_path / f"{artist}-{track}.wav", signal, 8000)
+            rows.append({"path": f"{artist}-{track}.wav", "artist": credit.format(artist, artist), "genre": genre})
+    pd.DataFrame(rows).to_csv("songs.csv", index=False)
+    grouped, loose = (
+        earmark.evaluate(earmark.read_corpus("songs.csv", folds=5, group_by=group_by), "labrosa_v1").summary.aroc.item()
+        for group_by in ("artist", "none")
+    )
+    assert 40 < grouped < 60 < 65 < loose
