@@ -222,7 +222,7 @@ def test_a_large_table_is_sampled(solos, monkeypatch):
 
 
 def test_the_shipped_parameters_credit_only_free_recordings():
-    credits = SHIPPED.parameters.with_name("instruments-credits.md").read_text(encoding="utf-8")
+    credits = SHIPPED.parameters.with_name("credits.md").read_text(encoding="utf-8")
     assert all(f"| {name} |" in credits for name in INSTRUMENTS)
     assert "-NC" not in credits
     assert "Philharmonia" not in credits

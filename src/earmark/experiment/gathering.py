@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import earmark
 from earmark._util.types import Doubles, Floats, Mask
-from earmark.corpus.songs import UNKNOWN, Corpus, Skipped
+from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.experiment.selection import Selection
 from earmark.experiment.splitting import TEST, TRAIN, Split
@@ -41,7 +41,7 @@ def gather(
     `skipped` and `notes` are added to the selection's. Songs that are not on a playlist count as its negatives.
     """
     scored = split.folds == TEST if split.is_fixed else np.ones(len(selection.rows), dtype=bool)
-    rows, all_labels = selection.rows[scored], with_weak_negatives(corpus.labels)
+    rows, all_labels = selection.rows[scored], _testable(corpus)
     labels, place = all_labels.rows(rows), np.cumsum(scored) - 1
     folds = [np.zeros(len(rows), dtype=np.intp) if split.is_fixed else each for each in split.repeats]
 
@@ -90,3 +90,12 @@ def gather(
         versions={"earmark": earmark.__version__, "python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},
     )
+
+
+def _testable(corpus: Corpus) -> Labels:
+    """Return the labels to score. A tag that only answers have given is not: a model chose the songs to ask about."""
+    labels = with_weak_negatives(corpus.labels)
+    if corpus.answered is None:
+        return labels
+    is_fair = (corpus.answered.truth_before == 1).any(axis=0)
+    return replace(labels, truth=np.where(is_fair, labels.truth, np.int8(UNKNOWN)))
