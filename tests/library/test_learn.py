@@ -126,7 +126,8 @@ def test_an_edited_table_a_foreign_model_and_a_running_process_are_respected(lea
 
 
 def test_a_mistake_is_not_remembered(learned):
-    for arguments in ({"playlists": ["absent.m3u"]}, {"overrides": {"tags": "gnere"}}):
+    mistakes = [{"overrides": {key: "gnere"}} for key in ("tags", "group_by", "only_tags")]
+    for arguments in ({"playlists": ["absent.m3u"]}, *mistakes):
         with pytest.raises(UserError, match=r"absent\.m3u|gnere"):
             learn(choose_settings(**arguments))
     assert [tag.name for tag in learn().index.labels.tags] == ["Bright", "Dark", "shiny"]

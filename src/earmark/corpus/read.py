@@ -27,6 +27,10 @@ from earmark.settings import Settings
 ReadEmbedded = Callable[[list[str]], list[Embedded]]
 
 
+class NoLabels(UserError):
+    """Nothing can be learned, though the settings and the files are sound."""
+
+
 def read_corpus(
     settings: Settings,
     embedded: ReadEmbedded = read_all_embedded,
@@ -61,7 +65,7 @@ def read_corpus(
     try:
         labels, unlearned = _labels(settings, fields, found, teacher, left_out)
         groups, no_labels = song_groups(fields, labels, settings.group_by), ""
-    except UserError as error:
+    except NoLabels as error:
         if needs_labels:
             raise
         labels, unlearned = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), {}
@@ -96,24 +100,24 @@ def _labels(
     settings: Settings, fields: Fields, found: Inventory, teacher: Teacher, left_out: list[Skipped]
 ) -> tuple[Labels, dict[str, list[int]]]:
     """Return the labels and `Corpus.unlearned`. Playlist entries and tags that go unused are added to `left_out`."""
-    nothing = UserError("tags and classes are both empty, so there is nothing to learn")
+    why_none = "tags and classes are both empty, so there is nothing to learn"
     try:
         own = _categories(settings, fields, found.native)
     except UnknownField as error:
         if settings.tags or settings.classes:
             raise
-        own, nothing = [], error  # Playlists and answers need no genres beside them.
+        own, why_none = [], str(error)  # Playlists and answers need no genres beside them.
     categories, not_found, notes = teacher.teach(own)
     fields.notes += notes
     left_out += not_found
     if not categories:
-        raise nothing
+        raise NoLabels(why_none)
     splits = np.array([song.split for song in fields.songs])
     labels, rare = choose_tags(categories, settings, splits, is_cross_corpus=found.is_cross_corpus)
     left_out += rare
     if not labels.tags:
         advice = why_no_tags(categories, rare, settings.min_songs, has_split=bool((splits != "").any()))
-        raise UserError(" ".join([f"{path_text(fields.source)}: no tag can be learned.", advice, *notes]))
+        raise NoLabels(" ".join([f"{path_text(fields.source)}: no tag can be learned.", advice, *notes]))
     if unshared := sum(row.reason.endswith(NOT_SHARED) for row in rare):
         fields.notes.append(f"The tables share {len(labels.tags)} tags; {unshared} more are {NOT_SHARED}.")
     if fields.table:

@@ -14,7 +14,6 @@ from earmark.cache import Cache
 from earmark.cache.pruning import add_reference
 from earmark.config import songs_key
 from earmark.corpus.cells import write_csv
-from earmark.corpus.playlists import playlist_files, read_entries
 from earmark.corpus.songs import Labels, Skipped
 from earmark.errors import UserError
 from earmark.experiment import systems
@@ -66,8 +65,6 @@ def learn(choice: Choice | None = None, *, cores: int | None = None, progress: S
     choice, report = choice or choose_settings(), progress or (lambda *_: None)
     settings = systems.for_model_only(choice.settings)
     systems.chosen_systems(settings)  # refuses unknown names before any work
-    for playlist in playlist_files(settings.playlists):
-        read_entries(playlist)  # a corpus would take a bad one for a lack of labels
     results, cache = ResultsFolder(settings.results), Cache(settings.cache)
     with results.locked():
         results.refuse_foreign(*(results.path / name for name in (MODEL, INDEX, LEFT_OUT)))
