@@ -60,9 +60,12 @@ def test_guests_articles_and_punctuation_do_not_part_an_artist():
         "Moth Light|The Moth Light|Moth Light, The|Moth Light (The)|Moth Light feat. B|Moth Light (Feat. C)|Moth-Light"
         "|moth light ft.D|Moth Light featuring E|Moth Light [ft. F]|Moth Light & G|Moth Light, H & I|Moth Light x J"
         "|Moth Light vs. K|Moth Light with L|Moth Light/M|Moth Light; N|The Moth Light Trio|Moth Light and O"
+        "|Moth Light feat: P|Moth_Light_ft_Q|Moth Light w/R|Moth Light&S|Moth Light\\\\T|Moth Light avec U"
     )
     assert len(set(artist_groups(credits.split("|")))) == 1
     assert len(set(artist_groups(["AC/DC", "AC-DC", "ACDC"]))) == 1
+    assert len(set(artist_groups(["Lil Nas X", "Lil Nas X feat. B", "Lil Nas X, C", "Lil Nas X & D"]))) == 1
+    assert len(set(artist_groups(["Los Lobos", "Lobos, Los"]))) == 1
 
 
 def test_other_artists_stay_apart():

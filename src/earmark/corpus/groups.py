@@ -12,13 +12,15 @@ from earmark.corpus.songs import Labels
 # What rippers and players write where they know no name.
 _PLACEHOLDER = re.compile(r"[<\[(]?(unknown( artist| album)?|various( artists)?|v\.a\.|v/a|no artist)[>\])]?")
 # Where the first name of a folded credit ends. Cutting a band's own name short at worst joins two groups, whereas
-# keeping a guest would leak an artist into the test fold. The slash of `AC/DC` comes too early to count.
+# keeping a guest would leak an artist into the test fold. The slash of `AC/DC` comes too early to count. A joining word
+# is cut at the end too, or `Lil Nas X` would be parted from `Lil Nas X feat. B`.
 _END_OF_FIRST_NAME = re.compile(
-    r"[;、|]|\s*[&+×•·]\s|\s/|(?<=.{3})/|\s?[(\[]"
-    r"|\s(?:feat|ft|vs|pres)\.|\s(?:feat|ft|featuring|f\.|f/|w/|with|vs|versus|x|and|und|et|y|con|meets|presents|duet|-)\s"
+    r"[;、|\\]|\s*[&+×•·]\s|\s/|(?<=.{3})[/&]|\s?[(\[]|\s[fw]/|[-_\s](?:feat|ft|featuring|vs|pres)[-_.:\s]"
+    r"|\s(?:f\.|with|versus|x|and|und|et|y|e|con|avec|mit|meets|presents|duet|-)(?:[\s,]|$)"
 )
+_ARTICLE = "(?:the|die|los|las|les)"
 _ARTICLE_OR_ENSEMBLE = re.compile(
-    r"^the\s|,\s?the$|\s(?:trio|quartet|quintet|sextet|septet|octet|band|group|orchestra)$"
+    rf"^{_ARTICLE}\s|,\s?{_ARTICLE}$|\s(?:trio|quartet|quintet|sextet|septet|octet|band|group|orchestra)$"
 )
 
 
