@@ -208,6 +208,21 @@ def test_artists_and_albums_are_not_taken_for_genres():
     assert list(labels(read("deep", tags="parent_folder"))) == ["parent_folder:Gold", "parent_folder:Jazz"]
 
 
+@pytest.mark.parametrize(
+    ("folder", "own"),
+    [
+        ("Abba - Gold", {}),
+        ("Gold (1992) [FLAC]", {"album": ["Gold"]}),
+        ("Beatles, The", {"artist": ["The Beatles"]}),
+        ("AC_DC", {"artist": ["AC/DC"]}),
+    ],
+)
+def test_nor_are_folders_that_rippers_name_after_them(folder, own):
+    touch(f"music/{folder}/1.mp3", "music/other/2.mp3")
+    with pytest.raises(UserError, match="classes: folder"):
+        read("music", {"1.mp3": own})
+
+
 def test_a_file_with_two_classes_is_unlabelled():
     touch("1.mp3", "2.mp3", "3.mp3")
     corpus = read(".", {f"{n}.mp3": {"genre": g} for n, g in enumerate([["a"], ["b"], ["a", "b"]], 1)}, classes="genre")

@@ -1,6 +1,7 @@
 """What a name in `tags`, `classes` or `group_by` stands for: a column, an embedded field or a folder."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -109,10 +110,10 @@ class Fields:
         return values
 
     def _genre_folders(self) -> list[list[str]] | None:
-        """Take GTZAN's layout, one level of folders, for genres. `Artist/Album/` and `Artist/` are not that."""
+        """Take GTZAN's layout, one level of folders, for genres. Folders of artists or albums are not that."""
         folders = self._folders()
         for song, parts in zip(self.songs, folders, strict=True):
-            if len(parts) > 1 or (parts and folded(parts[0]) in (folded(song.artist), folded(song.album))):
+            if len(parts) > 1 or (parts and _is_artist_or_album(parts[0], song)):
                 return None
         if not any(folders):
             return None
@@ -166,3 +167,9 @@ class Fields:
         if (flags[category.known] == UNKNOWN).any() and note not in self.notes:
             self.notes.append(note)
         return category
+
+
+def _is_artist_or_album(folder: str, song: Song) -> bool:
+    """Say whether a folder is named as `Artist - Album` is, or has the song's artist or album among its words."""
+    words, *names = (" ".join(re.findall(r"[^\W_]+", folded(text))) for text in (folder, song.artist, song.album))
+    return " - " in folder or any(name and f" {name.removeprefix('the ')} " in f" {words} " for name in names)
