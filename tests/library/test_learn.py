@@ -142,6 +142,15 @@ def test_without_labels_it_gives_stock_tags_even_to_one_song(tmp_path, weights):
     assert table.drop(columns="path").equals(printed.drop(columns="path"))
 
 
+def test_a_placeholder_does_not_keep_a_song_from_its_stock_genre(tmp_path, weights, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, genre in enumerate(["Unknown", "Gospel"]):
+        make_song(tmp_path / f"music/{seed}.flac", seed)
+        retag(tmp_path / f"music/{seed}.flac", genre=genre)
+    learned = learn(choose_settings("music"), cores=1)
+    assert learned.asked[:, learned.vocabulary.categories["genre"]].any(axis=1).tolist() == [True, False]
+
+
 def test_run_answers_help_and_a_folder_briefly(tmp_path):
     assert len(command(tmp_path, "run", "--help").stdout.splitlines()) < 25
     assert "earmark learn ." in command(tmp_path, "run", ".", status=2).stderr

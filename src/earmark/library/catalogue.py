@@ -4,12 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark._util.text import name_key, split_values
+from earmark._util.text import name_key
 from earmark._util.types import Mask
 from earmark.corpus.answers import STARTED, UNHEARD, TagNames, tag_key
-from earmark.corpus.labels import Category, from_values
 from earmark.corpus.songs import UNKNOWN, Tag
-from earmark.corpus.spellings import respell
 from earmark.errors import UserError
 from earmark.library import stock
 from earmark.library.answers import Answers, Match
@@ -26,7 +24,7 @@ class Catalogue:
         self.answers = Answers(folder, index.songs, match)
         self.edits = TagEdits(folder)
         self.lost = 0  # answers about songs that are not in the library, as of the last call of `tags`
-        self._fields = _field_categories(index)
+        self._fields = index.field_categories
         self._states: dict[Tag, TagState] = {}
         self._read: tuple[object, object] = None, None
 
@@ -106,14 +104,3 @@ class _Gathered(dict[Tag, TagSources]):
         if (key := tag_key(tag)) not in self:
             self[key] = TagSources(Tag(self._categories.setdefault(key.category, tag.category), tag.name))
         return self[key]
-
-
-def _field_categories(index: Index) -> dict[str, Category]:
-    """Return the values in the files' own fields, as `learn` would spell them, by the `name_key` of the field."""
-    categories = {}
-    for name in sorted(set().union(*index.fields)):
-        values = [[value for text in fields.get(name, ()) for value in split_values(text)] for fields in index.fields]
-        categories[name_key(name)], _ = respell(
-            from_values(name, values), index.settings.get("aliases", {}), typed=True
-        )
-    return categories

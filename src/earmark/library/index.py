@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util import arrays
+from earmark._util.text import name_key, split_values
 from earmark._util.types import Floats
+from earmark.corpus.labels import Category, from_values
 from earmark.corpus.songs import Labels, Song, Tag
+from earmark.corpus.spellings import respell
 from earmark.errors import UserError
 from earmark.learning.base import Prediction
 from earmark.library.likeness import Space
@@ -59,6 +62,15 @@ class Index:
     def stock(self) -> Prediction:
         """The scores and decisions for `stock.TAGS`."""
         return predict_stock(self.logits)
+
+    @cached_property
+    def field_categories(self) -> dict[str, Category]:
+        """The values of `fields`, spelled as labels are and without placeholders, by the `name_key` of the field."""
+        categories, aliases = {}, self.settings.get("aliases", {})
+        for name in sorted(set().union(*self.fields)):
+            values = [[value for text in own.get(name, ()) for value in split_values(text)] for own in self.fields]
+            categories[name_key(name)], _ = respell(from_values(name, values), aliases, typed=True)
+        return categories
 
     def own_tags(self, row: int) -> list[Tag]:
         """Return the learned tags that the user's labels give a song. `fields` also has those too rare to learn."""

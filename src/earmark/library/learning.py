@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from earmark._util.text import name_key
 from earmark._util.types import Mask
 from earmark._util.workers import StageProgress, Workers
 from earmark.cache import Cache
@@ -101,7 +100,8 @@ def _stock_tags(dataset: Dataset, data: FeatureSet) -> _Predicted:
         raise UserError(f"there are no labels to learn from, and no stock tags to give: {why}")
     asked = np.ones(index.stock.scores.shape, dtype=bool)
     for category, columns in stock.LABELS.categories.items():
-        asked[:, columns] = [[category not in map(name_key, fields)] for fields in index.fields]
+        if own := index.field_categories.get(category):
+            asked[np.ix_(own.known, columns)] = False
     vocabulary, asked = answered_stock(dataset, asked)
     return _Predicted(index, vocabulary, index.stock, asked, None, song_problems(data, heard))
 
