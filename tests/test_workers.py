@@ -1,3 +1,4 @@
+import importlib
 import os
 import signal
 import subprocess
@@ -67,3 +68,10 @@ def test_workers_start_from_threads_and_never_run_the_callers_script_again(tmp_p
 def test_a_bug_is_not_taken_for_a_bad_song():
     with pytest.raises(TypeError):
         list(isolated_map(work, [None]))
+
+
+def test_a_worker_imports_from_the_working_folder_if_a_notebook_does(tmp_path, monkeypatch):
+    (tmp_path / "in_working_folder.py").write_text("def double(number):\n    return 2 * number\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend("")
+    assert isolated_map(importlib.import_module("in_working_folder").double, [2]) == [(0, 4)]

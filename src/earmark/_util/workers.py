@@ -121,7 +121,7 @@ class Workers:
                 env=KEEP_MEMORY
                 | os.environ
                 | ONE_THREAD
-                | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+                | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
                 process_group=0,  # Ctrl-C is for the parent, whose end closes the socket
             )
         connection = Connection(ours.detach())
