@@ -36,6 +36,26 @@ def extract(excerpt, options):
     signal = excerpt.mono(excerpt.rate)
     return [float((options.folder / "deep/sign.txt").read_text()) * (signal[1:] * signal[:-1] < 0).mean()]
 """
+WITH_CLASSES = """
+from dataclasses import dataclass
+from enum import Enum
+from earmark.options import BaseOptions
+SOURCE, COLUMNS = "lyrics", ["sign", "gain"]
+
+class Sign(Enum):
+    UP, DOWN = 1, -1
+
+@dataclass(frozen=True)
+class Band:
+    gain: float = 1
+
+class Options(BaseOptions):
+    sign: Sign = Sign.UP
+    band: Band = Band()
+
+def extract(text, options):
+    return [options.sign.value, options.band.gain]
+"""
 
 
 @pytest.fixture
@@ -115,3 +135,12 @@ def test_a_features_own_option_names_its_asset(corpus, moved):
     assert earmark.extract("song.txt", "lyrics_emotions", features=options)["lyrics_emotions"].valence_mean.item() == 8
     with pytest.raises(UserError, match=r"no musicnn weights in .*music"):
         earmark.extract(corpus, "musicnn", features=options)
+
+
+def test_a_features_options_may_be_of_its_own_classes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "typed.py").write_text(WITH_CLASSES)
+    (tmp_path / "song.txt").write_text("sun")
+    options = {"typed": {"sign": -1, "band": {"gain": 3}}}
+    found = earmark.extract("song.txt", "typed", feature_files=["typed.py"], features=options)["typed"]
+    assert found.to_numpy().tolist() == [[-1, 3]]

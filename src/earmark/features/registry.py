@@ -35,6 +35,10 @@ class Definition(NamedTuple):
     path: Path  # a file, or a package
     package: str = ""  # its module's name; a user's file has none
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickling imports a user's file, so that the options which follow may be of classes that it defines."""
+        return (Definition, tuple(self)) if self.package else (own_file, (self.path,))
+
     @property
     def is_built_in(self) -> bool:
         return bool(self.package)
