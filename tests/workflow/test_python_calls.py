@@ -144,3 +144,16 @@ def test_a_features_options_may_be_of_its_own_classes(tmp_path, monkeypatch):
     options = {"typed": {"sign": -1, "band": {"gain": 3}}}
     found = earmark.extract("song.txt", "typed", feature_files=["typed.py"], features=options)["typed"]
     assert found.to_numpy().tolist() == [[-1, 3]]
+
+
+def test_a_feature_imports_the_module_beside_it_and_follows_its_edits(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "song.txt").write_text("sun")
+    (tmp_path / "mine/scaled.py").write_text(
+        'import math as m, my_gains\nSOURCE, COLUMNS = "lyrics", ["gain"]\nextract = lambda *_: [my_gains.GAIN]\n'
+    )
+    for gain in (1, 20):
+        (tmp_path / "mine/my_gains.py").write_text(f"GAIN = {gain}\n")
+        assert earmark.extract("song.txt", "scaled", feature_files=["mine/scaled.py"])["scaled"].gain.item() == gain

@@ -19,6 +19,7 @@ def code_digest(path: Path, helpers: tuple[str, ...] = ()) -> str:
     """Return the digest of a module or package, and of the modules that it imports whose names start as `helpers` do.
 
     A package's data files count too. Its `assets.py` does not: what that fetches counts by its content.
+    A user's module includes those beside it that it imports.
     """
     digests, waiting = {}, [path]
     while waiting:
@@ -32,12 +33,19 @@ def code_digest(path: Path, helpers: tuple[str, ...] = ()) -> str:
         elif current == path or current.name != "assets.py":
             digests[current], imported = _read(current, file_stat(current))
             waiting += filter(None, (_module_file(name) for name in imported if name.startswith(helpers)))
+            if not current.is_relative_to(PACKAGE):
+                waiting += filter(None, (_sibling(current, name.partition(".")[0]) for name in imported))
     return digest(sorted(digests.values()))
 
 
 def _module_file(name: str) -> Path | None:
     file = PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
     return file if file.is_file() else None
+
+
+def _sibling(file: Path, name: str) -> Path | None:
+    module, package = file.parent / f"{name}.py", file.parent / name
+    return package if name and (package / "__init__.py").is_file() else module if module.is_file() else None
 
 
 @cache
@@ -49,7 +57,7 @@ def _read(file: Path, stat: object) -> tuple[str, list[str]]:
             module = "".join(tokens[1 : tokens.index("import")])
             imported += [module, *(f"{module}.{name}" for name in tokens[tokens.index("import") + 1 :])]
         elif tokens[0] == "import":
-            imported.append("".join(tokens[1 : tokens.index("as") if "as" in tokens else None]))
+            imported += (name.partition(" as ")[0].replace(" ", "") for name in " ".join(tokens[1:]).split(","))
         code = [token for token in tokens if not token.endswith(("'", '"'))]
         if code:  # else a docstring
             statements.append([indent, code if tokens[0] == "raise" else tokens])

@@ -243,6 +243,8 @@ def _load(file: Path, stat: object) -> ModuleType:
     if spec is None or not file.is_file():
         raise UserError(f"feature_files: {file} is not a Python file")
     module = sys.modules[spec.name] = module_from_spec(spec)  # dataclasses and pydantic look their module up
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))  # last, so that what lies beside the file hides no library
     try:
         # Not through the loader, whose bytecode cache misses an edit of the same size within the same second.
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
