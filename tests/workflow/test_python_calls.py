@@ -157,3 +157,17 @@ def test_a_feature_imports_the_module_beside_it_and_follows_its_edits(tmp_path, 
     for gain in (1, 20):
         (tmp_path / "mine/my_gains.py").write_text(f"GAIN = {gain}\n")
         assert earmark.extract("song.txt", "scaled", feature_files=["mine/scaled.py"])["scaled"].gain.item() == gain
+
+
+def test_a_model_notices_a_change_in_a_features_listed_files(corpus, moved):
+    (moved / "signed.py").write_text(
+        WITH_FOLDER.replace('    folder: Path = Path("default")', "    pass").replace("options.folder", "Path()")
+        + 'FILES = ["deep/sign.txt"]'
+    )
+    (moved / "deep").mkdir()
+    (moved / "deep/sign.txt").write_text("1")
+    earmark.train(corpus, feature_files=["signed.py"], systems=["signed"]).save("model")
+    assert not earmark.load("model", feature_files=["signed.py"]).changes()
+    (moved / "deep/sign.txt").write_text("-1")
+    with pytest.warns(UserWarning, match=r"another sign\.txt for signed"):
+        earmark.load("model", feature_files=["signed.py"])

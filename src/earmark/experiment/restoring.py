@@ -7,7 +7,7 @@ from typing import Any
 
 import earmark
 from earmark._util.code import code_digest
-from earmark._util.digests import digest
+from earmark._util.digests import content_digest, digest
 from earmark.errors import Missing, UserError
 from earmark.features import registry
 from earmark.features.assets import attach_assets
@@ -78,6 +78,9 @@ def drift(model: Model, entry: Entry, feature: Feature) -> Iterator[str]:
         yield f"version {entry['version']} of {feature.step} (now {feature.module.VERSION})"
     elif model.header["made_by"] == earmark.__version__ and entry["code"] != feature.definition.code:
         yield f"other code for {feature.step}"  # between releases, the version tells whether its numbers moved
+    for file, before in zip(feature.listed_files, entry["listed_files"], strict=False):  # format 1 has none
+        if content_digest(file) != before:
+            yield f"another {file.name} for {feature.step}"
     for option in feature.saved_files:
         if not model.part(f"files/{feature.name}/{option}/") and option not in entry["folders"]:
             yield f"a folder for {feature.name}'s option `{option}`, which it does not hold (now the default)"

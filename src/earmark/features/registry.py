@@ -130,8 +130,13 @@ class Feature:
         }
 
     @property
+    def listed_files(self) -> list[Path]:
+        """Its `FILES`, of which a model holds only the digests."""
+        return list(map(Path, getattr(self.module, "FILES", ())))
+
+    @property
     def data_files(self) -> list[Path]:
-        return [*self.option_files.values(), *map(Path, getattr(self.module, "FILES", ()))]
+        return [*self.option_files.values(), *self.listed_files]
 
     @cached_property
     def key(self) -> str:

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 import earmark
 from earmark._util import arrays
 from earmark._util.code import code_digest
+from earmark._util.digests import content_digest
 from earmark.audio.decode import Span
 from earmark.corpus.songs import Labels, Tag
 from earmark.errors import UserError
@@ -39,6 +40,7 @@ class _FeatureEntry(BaseModel):
     own_code: str = ""  # of a user's file: format 1 has the digest of its syntax tree, format 2 of its tokens
     is_network: bool = False
     folders: list[str] = []  # the options that name a folder
+    listed_files: list[str] = []  # the digests of its `FILES`
     reader: dict[str, Any] = {"decoder": 1, "tag reader": 1}
 
 
@@ -171,5 +173,6 @@ def _entry(feature: Feature) -> _FeatureEntry:
         own_code="" if feature.definition.is_built_in else code_digest(feature.definition.path),
         is_network=feature.definition.is_network,
         folders=[option for option, path in feature.saved_files.items() if path.is_dir()],
+        listed_files=list(map(content_digest, feature.listed_files)),
         reader=reader_versions(feature.source),
     )
