@@ -1,6 +1,8 @@
+import importlib
 import json
 import subprocess
 import sys
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,13 @@ from earmark.options import validate
 from earmark.settings import Settings
 
 PROBE = {"name": "probe", "features": ["good", "noise"], "learner": "linear"}
+CLASSIFIER = """
+from sklearn.naive_bayes import GaussianNB
+
+class Mine(GaussianNB):
+    def predict_proba(self, X):
+        return super().predict_proba(X)[:, ::{step}]
+"""
 
 
 @pytest.fixture
@@ -150,3 +159,20 @@ def test_songs_that_are_not_on_a_playlist_are_its_negatives(tmp_path):
     evening = per_tag.set_index("tag").loc["evening"]
     assert (evening.positives, evening.negatives) == (len(listed), len(table) - len(listed))
     assert evening.aroc > 70
+
+
+@pytest.mark.parametrize("has_file", [True, False])
+def test_an_edited_classifier_is_fitted_again(corpus, tmp_path, monkeypatch, has_file):
+    monkeypatch.syspath_prepend(tmp_path)
+    arocs = []
+    for step in (1, -1):
+        monkeypatch.setitem(sys.modules, "my_classifier", module := ModuleType("my_classifier"))
+        if has_file:
+            (tmp_path / "my_classifier.py").write_text(CLASSIFIER.format(step=step))
+            importlib.invalidate_caches()
+            importlib.reload(module)
+        else:
+            exec(CLASSIFIER.format(step=step), vars(module))
+        arocs += list(earmark.evaluate(corpus, [{"name": "good", "learner": "my_classifier.Mine"}]).summary.aroc)
+    assert arocs[0] > 70
+    assert arocs[1] < 30

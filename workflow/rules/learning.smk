@@ -41,6 +41,7 @@ rule train_fold:
     params:
         settings=SETUP.uses(*TRAINING),
         code=SETUP.code("experiment", "learning"),
+        classifiers=SETUP.classifiers(),
     script:
         "../scripts/train_fold.py"
 

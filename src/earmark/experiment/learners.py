@@ -1,11 +1,16 @@
 """Learners by name: earmark's own, and scikit-learn classifiers by their import paths."""
 
 import importlib
+import pkgutil
+import sys
+import uuid
 from collections.abc import Mapping
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from earmark._util.code import PACKAGE, code_digest
+from earmark._util.digests import digest
 from earmark.errors import UserError, nearest
 from earmark.options import BaseOptions, validate
 
@@ -24,12 +29,18 @@ def learner_module(learner: str) -> ModuleType:
 
 
 def learner_code(learner: str) -> str:
-    """Return the digest of a learner's own code, which holds its `VERSION`; of a classifier, with its package's."""
+    """Return the digest of a learner's own code, which holds its `VERSION`; of a classifier, with its package's.
+
+    A classifier that a notebook defines has no file by which to tell an edit, so its digest is never the same twice.
+    """
     path = PACKAGE.joinpath(*LEARNERS.get(learner, ESTIMATOR).split(".")[1:])
     code = code_digest(path if path.is_dir() else path.with_suffix(".py"), ("earmark.learning.",))
     if learner in LEARNERS:
         return code
-    return f"{code} {learner} {getattr(importlib.import_module(learner.partition('.')[0]), '__version__', '')}"
+    module = pkgutil.resolve_name(learner).__module__
+    file = getattr(sys.modules[module], "__file__", None)
+    version = getattr(sys.modules[module.partition(".")[0]], "__version__", "")
+    return digest(code, learner, version, code_digest(Path(file)) if file else uuid.uuid4())
 
 
 def learner_options(learner: str, given: Mapping[str, Any], *, where: str = "") -> BaseOptions:

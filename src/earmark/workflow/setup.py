@@ -12,6 +12,7 @@ from earmark.config import read_config
 from earmark.errors import UserError, exit_on_user_error, nearest
 from earmark.experiment import systems
 from earmark.experiment.context import may_look_up
+from earmark.experiment.learners import learner_code
 from earmark.features import registry
 from earmark.features.reading import reader_versions
 from earmark.library.results_folder import ResultsFolder
@@ -102,6 +103,11 @@ class Setup:
     def code(self, *parts: str) -> str:
         """Return a digest of some of the library's code. A job that reruns for it still takes what the cache has."""
         return digest([code_digest(PACKAGE / part) for part in parts])
+
+    def classifiers(self) -> dict[str, str]:
+        """Return a digest of the code of each learner that is named by its import path."""
+        learners = (system.learner for system in systems.chosen_systems(self.settings))
+        return {learner: learner_code(learner) for learner in learners if "." in learner}
 
     def retry(self, job: str) -> Callable[[Mapping[str, str]], tuple[str, str]]:
         """Return a parameter that changes after each run in which a job met a failure that may pass."""
