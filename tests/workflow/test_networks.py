@@ -17,6 +17,7 @@ from earmark.features.assets import prepare_features
 from earmark.features.covers.cover.picture import read_picture
 from earmark.features.lyrics.lyrics_embedding.assets import fetch_encoder
 from earmark.features.lyrics.lyrics_embedding.encoder import embed
+from earmark.features.network import Options, assets
 from earmark.settings import Settings
 
 torch = pytest.importorskip("torch", reason="needs the extra [hub]")
@@ -120,6 +121,13 @@ def test_remote_code_runs_only_if_the_user_says_so(network, tmp_path):
     assert not (tmp_path / "ran").exists()
     assert len(network(folder, trust_remote_code=True).columns) == 3 * 2 * 16
     assert (tmp_path / "ran").exists()
+
+
+def test_a_saved_commit_is_not_replaced_by_a_folder_of_the_same_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(assets, "_download", lambda name, options, **_: tmp_path / options.revision)
+    saved = Options(model="maker/net", revision="abc123", widths={"layer0_mean": 4})
+    settings = Settings(networks={"net": str(tmp_path)}, cache=tmp_path / "cache")
+    assert assets.prepare("net", saved, settings).folder == str(tmp_path / "abc123")
 
 
 def test_a_network_is_a_system_of_the_workflow_and_part_of_the_model(tmp_path, monkeypatch):

@@ -34,11 +34,11 @@ def prepare(name: str, options: Options, settings: Settings) -> Options:
         key: getattr(own, key, None) or Options.model_fields[key].default
         for key in ("batch", "gpu", "trust_remote_code")
     }
-    if own and (folder := own.local_folder()):
+    is_saved_from_hub = options.widths and options.model
+    if own and (folder := own.local_folder()) and not is_saved_from_hub:
         pinned = {"model": "", "revision": _remember(settings, stat_digest(folder), lambda: _content(folder))}
-        if options.widths and not options.model and pinned["revision"] != options.revision:
+        if options.widths and pinned["revision"] != options.revision:
             raise UserError(f"{folder} has changed since the model was trained with it as {name}: train again")
-        pinned = {} if options.widths else pinned
     elif options.model:
         folder = _download(name, options, with_code=running["trust_remote_code"])
         pinned = {"revision": folder.name}
