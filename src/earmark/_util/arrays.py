@@ -14,6 +14,7 @@ HEADER = "header.json"
 
 
 def pack(header: object, arrays: Mapping[str, NDArray[Any]], *, compress: bool = False) -> bytes:
+    """Return the bytes of the archive."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED

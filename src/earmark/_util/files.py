@@ -24,5 +24,6 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file by `content`."""
     with atomic(path) as partial:
         partial.write_bytes(content)

@@ -67,6 +67,7 @@ class Assessment:
         return ~np.isnan(self.chance.aroc)
 
     def chance_map(self, columns: Columns = ALL_TAGS) -> float:
+        """Return the MAP of a random ranking over some tags."""
         return float(defined_mean(defined_mean(self.chance.average_precision[:, columns], axis=0)))
 
     def chance_accuracy(self, category: str | None = None) -> float:
@@ -77,6 +78,7 @@ class Assessment:
         return float(defined_mean(np.array([metrics.ratio(size.max(), size.sum()) for size in sizes])))
 
     def beats_chance(self, system: str, metric: str) -> bool:
+        """Return whether a system is significantly above chance, after Holm's adjustment."""
         return any(each.significant for each in self.comparisons if each[:3] == (metric, system, None))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+from earmark._util.types import Indices
 
 
 def same_value_pairs(values: Sequence[str]) -> Indices:
