@@ -117,7 +117,8 @@ def test_a_crash_in_one_song_costs_that_song(library):
     run(library, "--config", "systems=breaks", "feature_files=breaks.py")
     skipped = result(library, "skipped.csv")
     assert skipped.path.str.endswith("02.flac").all()
-    assert "SIGSEGV" in skipped.reason[0]
+    assert skipped.stage.tolist() == ["song", "audio"]
+    assert "SIGSEGV" in skipped.reason[1]
     assert result(library, "scores.parquet").id.nunique() == 23
 
 

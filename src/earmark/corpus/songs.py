@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 UNKNOWN = -1
 SPLITS = ("train", "validation", "test")
+# Stages of `Skipped`: a song that takes no part at all, and a cover or lyrics file that its songs do without.
+DROPPED, SIDE_FILE = "song", "side file"
 
 
 @dataclass(frozen=True, slots=True)

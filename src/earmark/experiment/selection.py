@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.cells import path_text
-from earmark.corpus.songs import UNKNOWN, Corpus, Skipped
+from earmark.corpus.songs import DROPPED, SIDE_FILE, UNKNOWN, Corpus, Skipped
 from earmark.errors import UserError
 from earmark.experiment import systems
 from earmark.experiment.albums import shared_values
@@ -55,7 +55,8 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
     if settings.scores:  # another system has scored these songs, whatever we have of them
         usable |= labelled
     skipped, rows = song_problems(data, usable), np.flatnonzero(usable & labelled)
-    example = f" For {skipped[0].id}: {skipped[0].reason}." if skipped else ""
+    causes = [row for row in skipped if row.stage != DROPPED] or skipped
+    example = f" For {causes[0].id or causes[0].path}: {causes[0].reason}." if causes else ""
     if len(rows) < 2:
         raise UserError(f"fewer than two labelled songs have usable audio, lyrics, a cover or a table row.{example}")
 
@@ -168,8 +169,14 @@ def _why_not(data: FeatureSet, name: str, source: str) -> str:
 
 
 def song_problems(data: FeatureSet, usable: Mask) -> list[Skipped]:
-    """Return a row for each source that could not be read, each feature that is missing, and each song left out."""
-    problems: dict[int, list[tuple[str, str]]] = {}
+    """Return a row for each song left out, each source that could not be read, and each feature that is missing.
+
+    A cover or lyrics file that cannot be used gets one row, however many songs share it.
+    """
+    songs = data.corpus.songs
+    nothing = "it is left out, as it has no usable audio, lyrics, cover, social tags or table row"
+    problems = {row: [(DROPPED, nothing)] for row in np.flatnonzero(~usable).tolist()}
+    side_files: Counter[tuple[str, str]] = Counter()
     for source, outcomes in data.rows.items():
         steps = {feature.step: name for name, feature in data.features.items() if feature.source == source}
         reasons = {step: data.values(name, data.everyone).reasons() for step, name in steps.items()}
@@ -179,15 +186,18 @@ def song_problems(data: FeatureSet, usable: Mask) -> list[Skipped]:
                 by_step = {source: by_step.popitem()[1]}
             if outcome.problem:
                 by_step = {source: outcome.problem}
-            if by_step and not outcome.is_title:
+            file = getattr(songs[row], source, "")
+            if source in by_step and file not in ("", songs[row].path):
+                side_files[file, by_step[source]] += 1
+            elif by_step and not outcome.is_title:
                 problems.setdefault(row, []).extend(by_step.items())
-    for row in np.flatnonzero(~usable).tolist():
-        problems.setdefault(row, [("song", "it has no audio, lyrics, cover, social tags or table row")])
-    songs = data.corpus.songs
     return [
         Skipped(songs[row].id, path_text(songs[row].path), stage, reason)
         for row in sorted(problems)
         for stage, reason in problems[row]
+    ] + [
+        Skipped("", path_text(file), SIDE_FILE, f"{reason}; it is ignored for {count:,} song{'s' if count > 1 else ''}")
+        for (file, reason), count in side_files.items()
     ]
 
 
