@@ -96,6 +96,7 @@ rule write_report:
         **SCORES,
         figure=f"{WORK}/figure.pickle",
         importances=f"{WORK}/importances.pickle",
+        predictions=[f"{WORK}/predictions.pickle"] if SETUP.trains else [],
         unpredicted=[f"{WORK}/unpredicted.pickle"] if SETUP.trains else [],
         answers=ANSWERS,
         tables=f"{RESULTS}/scores.parquet",

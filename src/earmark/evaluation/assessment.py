@@ -23,7 +23,9 @@ from earmark.evaluation.significance import (
     perfect_ranking_p,
 )
 
-__all__ = ["ALL_TAGS", "METRICS", "Assessment", "Columns", "Comparison", "Leader", "Performance", "assess"]
+__all__ = ["ALL_TAGS", "METRICS", "Assessment", "Columns", "Comparison", "Performance", "Subject", "assess"]
+
+MODEL_SYSTEM = "best"  # the recipe of the saved model
 
 
 class Comparison(NamedTuple):
@@ -41,8 +43,11 @@ class Comparison(NamedTuple):
         return bool(self.p_holm < ALPHA and (self.against is not None or self.test.difference > 0))
 
 
-class Leader(NamedTuple):
-    """The system with the highest AROC, and its (songs, tags) output in the first repeat."""
+class Subject(NamedTuple):
+    """The system that the report looks into, and its (songs, tags) output in the first repeat.
+
+    It is the saved model's if that was evaluated, and else the one with the highest AROC.
+    """
 
     performance: Performance
     scores: Floats
@@ -57,9 +62,7 @@ class Assessment:
     performances: list[Performance]
     chance: Ranking  # (folds, tags); NaN where a fold lacks a class, as in every system's ranking
     comparisons: list[Comparison]
-    leader: Leader | None  # None if nothing is scorable
-    winners: NDArray[np.intp]  # per tag, the index of the system with the highest AROC, or -1
-    winning_scores: Floats  # (songs, tags), each column from its winner
+    subject: Subject | None  # None if nothing is scorable
 
     @property
     def scorable(self) -> NDArray[np.bool_]:
@@ -84,27 +87,21 @@ class Assessment:
 
 def assess(experiment: Experiment) -> Assessment:
     """Load each system once, and keep only the scores that the report draws on."""
-    shape = experiment.labels.truth.shape
     performances: list[Performance] = []
-    leader, leading_aroc = None, -1.0
-    winners, winning_aroc = np.full(shape[1], -1), np.full(shape[1], -1.0)
-    winning_scores = np.zeros(shape, dtype=np.float32)
-    groups = np.arange(shape[0]) if experiment.groups is None else experiment.groups
+    subject, highest = None, -1.0
+    groups = np.arange(len(experiment.songs)) if experiment.groups is None else experiment.groups
     bootstrap = Bootstrap(experiment.labels.truth, groups, cross_validated=not experiment.is_fixed_split)
-    for index, system in enumerate(experiment.systems):
+    for system in experiment.systems:
         scores, decisions = system.load()
         performance = measure(experiment, bootstrap, system, (scores, decisions))
         performances.append(performance)
-        by_tag = defined_mean(performance.ranking.aroc, axis=0)
-        wins = by_tag > winning_aroc
-        winners[wins], winning_aroc[wins] = index, by_tag[wins]
-        np.copyto(winning_scores, scores, where=wins)
-        if (aroc := performance.aroc().mean) > leading_aroc:
-            leader, leading_aroc = Leader(performance, scores, decisions), aroc
+        # No AROC is over 1, and an undefined one is never the highest.
+        if (claim := performance.aroc().mean + (2 if system.name == MODEL_SYSTEM else 0)) > highest:
+            subject, highest = Subject(performance, scores, decisions), claim
     truth = experiment.labels.truth
     chance = Ranking(*np.hstack([metrics.chance_per_fold(truth, folds) for folds in experiment.repeats]))
     comparisons = _compare(performances, _Tester(experiment, groups, chance))
-    return Assessment(experiment, performances, chance, comparisons, leader, winners, winning_scores)
+    return Assessment(experiment, performances, chance, comparisons, subject)
 
 
 class _Tester(NamedTuple):

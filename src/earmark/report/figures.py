@@ -18,11 +18,16 @@ from matplotlib.ticker import MaxNLocator
 
 from earmark._util.types import Doubles
 from earmark.evaluation.assessment import ALL_TAGS, Assessment, Columns
+from earmark.report.standing import ranked
 from earmark.report.text import count, percent, shorten, width
 
 MOST_CATEGORIES, MOST_COLUMNS = 23, 4
 FONT = "DejaVu Sans"  # ships with matplotlib
 BLUE, VERMILION, GREY, BAND = "#0072b2", "#d55e00", "#5b6470", "#f2f4f7"  # the first two are Okabe and Ito's
+GRID = "#dde1e6"
+# On a dark page. Text is black where it names no colour.
+DARK = {"#ffffff": "#1c1b22", BAND: "#27252e", GRID: "#3a3844", GREY: "#aaa4b4", BLUE: "#56b4e9", VERMILION: "#ff8a66"}
+DARK_TEXT = "#f3f0f5"
 STYLE = {
     "font.size": 8,
     "text.parse_math": False,
@@ -56,7 +61,8 @@ class Panel(NamedTuple):
 
 
 def aroc_by_category(assessment: Assessment) -> Rendering:
-    categories = assessment.experiment.labels.categories
+    """Draw the systems in the order of their AROC over all tags."""
+    performances, categories = ranked(assessment), assessment.experiment.labels.categories
     largest = sorted(categories, key=lambda name: -len(categories[name]))[:MOST_CATEGORIES]
     groups: list[tuple[str, Columns]] = [(name, columns) for name, columns in categories.items() if name in largest]
     if len(categories) != 1:
@@ -65,11 +71,11 @@ def aroc_by_category(assessment: Assessment) -> Rendering:
         Panel(
             shorten(name, 22),
             int(assessment.scorable[:, columns].any(axis=0).sum()),
-            np.array([each.aroc(columns) for each in assessment.performances]).reshape(-1, 3),
+            np.array([each.aroc(columns) for each in performances]).reshape(-1, 3),
         )
         for name, columns in groups
     ]
-    systems = [shorten(each.name, 28) for each in assessment.performances]
+    systems = [shorten(each.name, 28) for each in performances]
     fallbacks, missing = _fallback_fonts("".join([*systems, *(panel.title for panel in panels)]))
 
     notes = []
@@ -87,6 +93,17 @@ def aroc_by_category(assessment: Assessment) -> Rendering:
         files = {suffix: _encode(figure, suffix) for suffix in METADATA}
         phone_svg = _encode(_draw(systems, panels, columns=1, panel_width=2.1), "svg")
     return Rendering(files, figure.get_figwidth(), phone_svg, notes)
+
+
+def themed(svg: bytes) -> bytes:
+    """Return the figure with a style that makes it dark on a dark screen."""
+    rules = "".join(
+        f'[style*="{part}: {light}"]{{{part}:{dark}!important}}'
+        for light, dark in DARK.items()
+        for part in ("fill", "stroke")
+    )
+    style = f"<style>@media screen and (prefers-color-scheme: dark){{text{{fill:{DARK_TEXT}}}{rules}}}</style>"
+    return svg.replace(b"</svg>", f"{style}</svg>".encode())
 
 
 def _encode(figure: Figure, suffix: str) -> bytes:
@@ -152,7 +169,7 @@ def _draw_panel(axes: Axes, panel: Panel, names: list[str]) -> None:
     for row in rows[::2]:
         axes.axhspan(row - 0.5, row + 0.5, color=BAND, linewidth=0, zorder=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10], integer=True))
-    axes.grid(axis="x", color="#dde1e6", linewidth=0.5)
+    axes.grid(axis="x", color=GRID, linewidth=0.5)
     axes.axvline(50, color=GREY, linewidth=0.8, linestyle=(0, (3, 2)))
     for chosen, colour, marker in ((~top, BLUE, "o"), (top, VERMILION, "D")):
         axes.hlines(rows[chosen], lows[chosen], highs[chosen], color=colour, linewidth=1.1, zorder=3)

@@ -3,11 +3,12 @@
 import base64
 import json
 import math
+import os
 import re
-from collections import Counter
+import shlex
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import chain, zip_longest
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,16 +18,18 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from earmark._util.types import Doubles
-from earmark.corpus.songs import Skipped
-from earmark.evaluation.assessment import METRICS, Assessment
-from earmark.evaluation.experiment import Experiment
+from earmark.corpus.songs import Song
+from earmark.evaluation.assessment import MODEL_SYSTEM, Assessment
 from earmark.evaluation.metrics import defined_mean
-from earmark.report import inspection, text, typeset
-from earmark.report.figures import Rendering
+from earmark.report import glossary, inspection, left_out, text, typeset
+from earmark.report.figures import Rendering, themed
+from earmark.report.paths import RelativePaths
+from earmark.report.predicted import Tagging, predicted
+from earmark.report.standing import standing
+from earmark.report.suspects import suspects
 
 # Bounds on what grows with the corpus. The CSV files hold everything.
-MOST_SKIPPED = 200
-MOST_DUPLICATES = 100
+MOST_DUPLICATES = 50
 MOST_CLASSES = 24
 MOST_NOTES = 50
 OPTION_GROUPS = ("features.", "learners.", "services.")
@@ -35,7 +38,9 @@ OPTION_GROUPS = ("features.", "learners.", "services.")
 class Track(NamedTuple):
     title: str
     artist: str
+    file: str  # or the id of a song without one
     url: str  # empty for a song without usable audio
+    start_seconds: float
 
 
 class Confusion(NamedTuple):
@@ -48,30 +53,38 @@ class Confusion(NamedTuple):
     totals: NDArray[np.intp]  # (names,): songs of each true class, whatever was predicted
 
 
-def render(assessment: Assessment, figure: Rendering) -> str:
-    experiment, leader = assessment.experiment, assessment.leader
-    tests = {each[:3]: each for each in assessment.comparisons}
-    settings = list(_flattened(experiment.settings))
+def render(assessment: Assessment, figure: Rendering, folder: Path = Path(), tagging: Tagging | None = None) -> str:
+    """Return the page, with its paths relative to `folder`. Without `tagging`, it says nothing of a saved model."""
+    experiment, subject, paths = assessment.experiment, assessment.subject, RelativePaths(folder)
+    settings, places = list(_flattened(experiment.settings)), standing(assessment)
+    track, songs = partial(_track, paths), {song.id: song for song in (tagging.corpus if tagging else experiment).songs}
     return (
         _environment()
         .get_template("report.html")
         .render(
             assessment=assessment,
             experiment=experiment,
-            systems=assessment.performances,
-            leader=leader and leader.performance,
-            left_out=typeset.left_out(assessment),
+            standing=places,
+            systems=places.systems,
+            subject=subject and subject.performance,
+            scores=subject and subject.scores,
+            model=next((each for each in places.systems if each.name == MODEL_SYSTEM), None),
+            tagging=tagging,
+            predicted=tagging and predicted(tagging, experiment.skipped),
+            predictions_file=shlex.quote(os.path.relpath(folder / "predictions.csv")),
+            unscored=typeset.left_out(assessment),
             design=typeset.design(experiment),
             recipes=typeset.recipes(experiment),
-            metrics=list(METRICS),
-            tests=tests,
+            tests={each[:3]: each for each in assessment.comparisons},
             figure=figure,
             tags=inspection.tag_details(assessment),
             confusions=list(_confusions(assessment)),
-            suspects=leader and inspection.suspects(assessment, leader),
-            track=partial(_track, experiment),
-            stages=Counter(each.stage for each in experiment.skipped),
-            skipped=_some_of_each_stage(experiment.skipped),
+            suspects=subject and suspects(assessment, subject),
+            track=track,
+            scored_track=lambda row: track(experiment.songs[row], float(experiment.excerpt_starts[row])),
+            track_by_id=lambda name: track(songs.get(name, Song(name)), tagging.start_seconds if tagging else 0),
+            relative=paths.in_text,
+            left_out=left_out.grouped(experiment.skipped),
             settings=[pair for pair in settings if not pair[0].startswith(OPTION_GROUPS)],
             options=[pair for pair in settings if pair[0].startswith(OPTION_GROUPS)],
             most_duplicates=MOST_DUPLICATES,
@@ -97,12 +110,15 @@ def _environment() -> jinja2.Environment:
         "shorten": text.shorten,
         "breakable": _breakable,
         "mean": lambda values: float(defined_mean(values)),
-        "svg_url": lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
+        "svg_url": lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(themed(svg)).decode()}",
         "code_spans": _code_spans,
+        "described": glossary.describe,
+        "in_words": glossary.features,
         "signed": _signed,
         "p_value": _p_value,
         "polyline": _polyline,
     }
+    environment.globals["static"] = lambda name: Markup(files(__package__).joinpath("static", name).read_text("utf-8"))
     environment.tests["nan"] = math.isnan
     return environment
 
@@ -113,12 +129,13 @@ def _printable(value: Any) -> Any:
 
 def _breakable(name: str) -> Markup:
     """Let a narrow screen break `lyrics_topics16` or `Calm/Peaceful` at the joint."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_/])(?=\w{4})", name))
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])(?=\w{4})", text.printable(name)))
 
 
 def _code_spans(note: str) -> Markup:
     """Notes name settings in backticks, as on the terminal."""
-    return Markup(re.sub(r"`([a-z_]+)`", r"<code>\1</code>", Markup.escape(note)))
+    parts = re.split("`([^`]+)`", note)
+    return Markup().join(Markup("<code>%s</code>") % part if odd % 2 else part for odd, part in enumerate(parts))
 
 
 def _signed(value: float) -> str:
@@ -134,35 +151,23 @@ def _polyline(values: Doubles) -> str:
     return " ".join(f"{200 * x:.0f},{200 * (1 - y):.0f}" for x, y in zip(inspection.CURVE_GRID, values, strict=True))
 
 
-def _track(experiment: Experiment, row: int) -> Track:
-    song, start = experiment.songs[row], float(experiment.excerpt_starts[row])
-    playable = song.path and not math.isnan(start)
-    url = f"{Path(song.path).absolute().as_uri()}#t={start:.2f}" if playable else ""
-    return Track(text.shorten(song.title or song.id, 100), text.shorten(song.artist, 60), url)
+def _track(paths: RelativePaths, song: Song, start_seconds: float) -> Track:
+    title = text.shorten(song.title or paths.in_text(song.id), 100)
+    url = paths.link(song.path) if song.path and not math.isnan(start_seconds) else ""
+    file = text.shorten(paths.in_text(song.path or song.id), 200)
+    return Track(title, text.shorten(song.artist, 60), file, url, start_seconds)
 
 
 def _confusions(assessment: Assessment) -> Iterator[Confusion]:
-    """Yield each class category's matrix for the system that is most accurate there."""
+    """Yield each class category's matrix for the report's subject, or for the first system if nothing is scorable."""
     labels = assessment.experiment.labels
-    for category, columns in labels.categories.items():
-        if category in labels.classes and assessment.performances:
-            best = assessment.performances[np.argmax([each.accuracy(category) for each in assessment.performances])]
-            counts = best.confusions[category]
-            totals = counts.sum(axis=1)
-            shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
-            names = [labels.tags[column].name for column in columns[shown]]
-            matrix = counts[np.ix_(shown, shown)]
-            yield Confusion(category, best.name, best.accuracy(category), len(columns), names, matrix, totals[shown])
-
-
-def _some_of_each_stage(skipped: list[Skipped]) -> list[Skipped]:
-    """Thousands of songs without lyrics must not crowd out the one system or broken file that was skipped."""
-    stages: dict[str, list[Skipped]] = {"system": [], "tag": []}
-    for each in skipped:
-        stages.setdefault(each.stage, []).append(each)
-    in_turn = chain.from_iterable(zip_longest(*(rows[:MOST_SKIPPED] for rows in stages.values())))
-    order = list(stages)
-    return sorted(list(filter(None, in_turn))[:MOST_SKIPPED], key=lambda each: order.index(each.stage))
+    for shown in [assessment.subject.performance] if assessment.subject else assessment.performances[:1]:
+        for category, counts in shown.confusions.items():
+            columns, totals = labels.categories[category], counts.sum(axis=1)
+            kept = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
+            names = [labels.tags[column].name for column in columns[kept]]
+            matrix = counts[np.ix_(kept, kept)]
+            yield Confusion(category, shown.name, shown.accuracy(category), len(columns), names, matrix, totals[kept])
 
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const tagTable = byId("tag-table");
-const audio = document.querySelector("audio");
+const player = new EarmarkPlayer(byId("player"));
 const collator = new Intl.Collator(undefined, { numeric: true });
 let playButton = null;
 
@@ -16,7 +16,7 @@ function sortBy(heading) {
 
   const key = (entry) => {
     const cell = entry.rows[0].cells[heading.cellIndex];
-    return isText ? cell.textContent : cell.dataset.value;
+    return isText ? cell.querySelector("bdi").textContent : cell.dataset.value;
   };
   const compare = isText ? collator.compare : (a, b) => a - b;
   const entries = [...table.tBodies].map((entry) => [key(entry), entry]);
@@ -49,32 +49,27 @@ function toggleDetails(entry) {
   entry.querySelector(".open").setAttribute("aria-expanded", !entry.rows[1].hidden);
 }
 
+const namesOf = (button) => [...button.nextElementSibling.children].map((part) => part.textContent);
+
 function play(button) {
-  if (button === playButton && !audio.paused && !audio.error) return audio.pause();
+  if (button === playButton) return player.toggle();
   playButton = button;
-  byId("playing").textContent = [...button.nextElementSibling.children]
-    .map((part) => part.textContent).filter(Boolean).join(" · ");
-  byId("player").hidden = audio.hidden = false;
-  byId("unplayable").hidden = true;
-  audio.src = button.dataset.url;
-  // A failure also fires "error"; the other rejection is a newer click that interrupts this one.
-  audio.play().catch(() => {});
+  const [title, subtitle] = namesOf(button);
+  const list = [...button.closest("table").querySelectorAll(".play")];
+  const [previous, next] = [-1, 1].map((step) => list[list.indexOf(button) + step]).map((other) => other && (() => play(other)));
+  byId("dock").hidden = false;
+  player.play({ title, subtitle, sources: [button.dataset.url], start: Number(button.dataset.start) }, { previous, next, ended() {} });
 }
 
 function showState() {
   for (const button of document.querySelectorAll(".play")) {
-    const sounding = button === playButton && !audio.paused && !audio.error;
+    const sounding = button === playButton && player.playing;
     button.classList.toggle("sounding", sounding);
-    button.setAttribute("aria-label", sounding ? "Stop" : "Play");
+    button.setAttribute("aria-label", `${sounding ? "Pause" : "Play"} ${namesOf(button)[0]}`);
   }
-}
-
-function showUnplayable() {
+  byId("unplayable").hidden = !player.failed;
   // decodeURIComponent would throw on a name that is not UTF-8.
-  const path = new URL(audio.src).pathname;
-  byId("unplayable-path").textContent = new URLSearchParams(`path=${path}`).get("path");
-  byId("unplayable").hidden = false;
-  audio.hidden = true;
+  byId("unplayable-path").textContent = new URLSearchParams(`path=${playButton.dataset.url}`).get("path");
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -85,9 +80,6 @@ document.addEventListener("click", ({ target }) => {
   else if (target.matches(".play")) play(target);
 });
 byId("search").addEventListener("input", ({ target }) => search(target.value));
-byId("close-player").addEventListener("click", () => {
-  audio.pause();
-  byId("player").hidden = true;
-});
-for (const event of ["play", "pause", "error"]) audio.addEventListener(event, showState);
-audio.addEventListener("error", showUnplayable);
+// On Back, the browser refills the field after the page has loaded, and fires no "input".
+addEventListener("pageshow", () => setTimeout(() => search(byId("search").value)));
+player.addEventListener("change", showState);
