@@ -1,14 +1,17 @@
 """Experiments with generated scores."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from earmark._util.files import write_atomically
 from earmark.corpus.cells import save_csv
-from earmark.corpus.songs import Labels, Skipped, Song, Tag
+from earmark.corpus.songs import Corpus, Labels, Skipped, Song, Tag
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.learning.base import decide, priors
 from earmark.report import figures, page, tables, typeset
+from earmark.report.predicted import Tagging
 
 AWKWARD = ["<script>", "$x_1$", "50% & up", "=1+1", "日本語", "موسيقى", "[a]|\\b", "*~^{#--\"'`"]
 
@@ -73,7 +76,14 @@ def awkward_experiment():
     )
 
 
-def write_results(experiment, folder):
+def tagging_of(experiment, new_songs=(), rows=(), model_features=("mfcc",)):
+    """A run in which `new_songs` lack all labels, and `rows` were predicted for them."""
+    labels, songs = experiment.labels, [*experiment.songs, *new_songs]
+    truth = np.vstack([labels.truth, np.full((len(new_songs), len(labels.tags)), -1, dtype=np.int8)])
+    return Tagging(Corpus(songs, replace(labels, truth=truth)), np.arange(len(songs)), model_features, rows, 30)
+
+
+def write_results(experiment, folder, tagging=None):
     """Write the files that the workflow's last three rules make of an experiment's scores."""
     assessment = assess(experiment)
     figure = figures.aroc_by_category(assessment)
@@ -83,4 +93,4 @@ def write_results(experiment, folder):
         write_atomically(folder / f"summary.{suffix}", compose(assessment).encode())
     for suffix, content in figure.files.items():
         write_atomically(folder / f"figures/aroc_by_category.{suffix}", content)
-    write_atomically(folder / "report.html", page.render(assessment, figure).encode())
+    write_atomically(folder / "report.html", page.render(assessment, figure, folder, tagging).encode())

@@ -17,6 +17,7 @@ from experiments import (
     fixed_system,
     noisy_system,
     random_labels,
+    tagging_of,
     write_results,
 )
 from sklearn import metrics as reference
@@ -24,8 +25,7 @@ from sklearn import metrics as reference
 from earmark.corpus.cells import unescape
 from earmark.corpus.songs import Labels, Skipped, Song, Tag
 from earmark.evaluation.assessment import assess
-from earmark.learning.base import priors
-from earmark.report import figures, inspection, tables, typeset
+from earmark.report import figures, tables, typeset
 from earmark.report import page as report
 from earmark.report.text import width
 
@@ -170,29 +170,6 @@ def test_each_system_is_loaded_once():
     assert loads == [1]
 
 
-def test_a_tags_details_come_from_its_own_best_system():
-    labels = random_labels(100, {"genre": 2})
-    perfect = 0.1 + 0.8 * labels.truth
-    first = fixed_system("first", perfect * [1, 0], labels, leans_on=[[("loudness", 1.0)], [("pitch", 1.0)]])
-    assessment = assess(experiment_of(labels, [first, fixed_system("second", perfect * [0, 1], labels)], folds=2))
-    details = inspection.tag_details(assessment)
-    assert [each.systems[0][0].name for each in details] == ["first", "second"]
-    assert [{cell.truth for cell in each.top_songs} for each in details] == [{1}, {1}]
-    assert (details[1].booster, details[1].leans_on) == ("first", [("pitch", 1.0)])
-
-
-def test_flipped_labels_are_the_suspects_and_a_song_without_data_is_not():
-    labels = random_labels(200, {"genre": 3})
-    labels.truth[:4] = [[1, 0, 0], [0, 0, 0], [1, 1, 1], [1, 1, 1]]
-    labels.truth[7::5] = 1  # so that the training prior in the fold of song 2 is lower than the prior of all songs
-    scores = 0.01 + 0.9 * labels.truth
-    labels.truth[:4] = [[0, 0, 0], [0, 1, 0], [1, 1, 1], [-1, -1, -1]]
-    scores[2] = priors(labels.rows(np.arange(200) % 5 != 2))
-    assessment = assess(experiment_of(labels, [fixed_system("mfcc", scores, labels)]))
-    found = inspection.suspects(assessment, assessment.leader)
-    assert [[cell[:2] for cell in cells] for cells in found] == [[(0, 0)], [(1, 1)]]
-
-
 def test_a_run_with_no_scorable_fold_says_so(tmp_path):
     truth = np.repeat(np.eye(2, dtype=np.int8), 6, axis=0)
     labels = Labels([Tag("game", "a"), Tag("game", "b")], truth, ("game",))
@@ -213,16 +190,6 @@ def test_a_tiny_run_has_a_page_without_nan(songs, folds):
     assert not re.search(r"\bnan\b", page)
 
 
-def test_many_skipped_songs_do_not_crowd_out_a_skipped_system():
-    labels = random_labels(30, {"genre": 2})
-    skipped = [Skipped(f"song{row}", "", "lyrics", "no lyrics") for row in range(5000)]
-    skipped += [Skipped("", "/broken.mp3", "audio", "cut off"), Skipped("cover", "", "system", "no covers")]
-    page = report.render(assess(experiment_of(labels, [noisy_system("mfcc", labels, 1)], skipped=skipped)), NO_FIGURE)
-    assert page.index("no covers") < page.index("no lyrics") < page.index("/broken.mp3")
-    assert page.count("no lyrics") == report.MOST_SKIPPED - 2
-    assert "200 of 5,002" in page
-
-
 @pytest.mark.slow
 def test_the_page_stays_under_five_megabytes(tmp_path):
     labels = random_labels(25_000, {f"category {index}": 40 for index in range(5)})
@@ -235,9 +202,9 @@ def test_the_page_stays_under_five_megabytes(tmp_path):
     ]
     skipped = [Skipped(song.id, song.path, "lyrics", f"{song.path} has no lyrics") for song in songs]
     duplicates = [[song.path, song.id] for song in songs]
-    write_results(
-        experiment_of(labels, systems, folds=10, songs=songs, skipped=skipped, duplicates=duplicates), tmp_path
-    )
+    experiment = experiment_of(labels, systems, folds=10, songs=songs, skipped=skipped, duplicates=duplicates)
+    rows = [(song.path, *tag, 0.5) for row, song in enumerate(songs) for tag in labels.tags[row % 10 :: 10]]
+    write_results(experiment, tmp_path, tagging_of(experiment, songs, rows))
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
 
 

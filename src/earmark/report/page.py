@@ -70,7 +70,7 @@ def render(assessment: Assessment, figure: Rendering, folder: Path = Path(), tag
             scores=subject and subject.scores,
             model=next((each for each in places.systems if each.name == MODEL_SYSTEM), None),
             tagging=tagging,
-            predicted=tagging and predicted(tagging, experiment.skipped),
+            predicted=predicted(tagging, experiment.skipped) if tagging and tagging.model_features else None,
             predictions_file=shlex.quote(os.path.relpath(folder / "predictions.csv")),
             unscored=typeset.left_out(assessment),
             design=typeset.design(experiment),

@@ -59,11 +59,14 @@ def _in_category(
     towards = np.where((truth == 0) & (not is_playlist), evidence, 0).clip(min=0)
     strength = against.max(axis=1) + towards.max(axis=1)
     for row in np.argsort(-strength, kind="stable")[: min(np.count_nonzero(strength), 10 * SUSPECTS)].tolist():
-        unlikely, likely = (int(columns[side.argmax()]) if side.any() else None for side in (against[row], towards[row]))
+        unlikely, likely = (
+            int(columns[side.argmax()]) if side.any() else None for side in (against[row], towards[row])
+        )
         labelled = columns[truth[row] == 1].tolist()
         if category in labels.classes and labelled:  # a song has one class, so one can only replace another
             unlikely, likely = labelled[0], int(columns[subject.decisions[row, columns].argmax()])
-        yield Suspect(float(strength[row]), row, labelled, unlikely, likely)
+        if likely != unlikely:
+            yield Suspect(float(strength[row]), row, labelled, unlikely, likely)
 
 
 def _evidence(subject: Subject, column: int, truth: Truth) -> Doubles:
