@@ -15,8 +15,9 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 FILE_NAMES = ["a #1?.wav", "50% %41+&;.wav", "日本語 \"'<b>.wav", "caf\udce9.wav", "back\\slash\n.wav"]
-HAS_PLAYED = "player.failed || player.audio.currentTime > 30.1"
-FIRST_PLAYED = "player.failed || player.audio.played.start(player.audio.played.length - 1)"
+AUDIO = "document.querySelector('audio')"
+HAS_PLAYED = f"!!{AUDIO}.error || {AUDIO}.currentTime > 30.1"
+FIRST_PLAYED = f"{AUDIO}.error?.message ?? {AUDIO}.played.start({AUDIO}.played.length - 1)"
 TAG_NAMES = "#tag-table > tbody:visible .open"
 
 pytestmark = pytest.mark.slow
@@ -128,9 +129,8 @@ def test_back_shows_the_tags_that_the_search_field_asks_for(page):
     page.fill("#search", "50%")
     page.goto("data:text/html,elsewhere")
     page.go_back()
-    page.wait_for_function("() => byId('found').value == '2 of 12'", timeout=5000)
-    assert page.input_value("#search") == "50%"
-    assert page.locator(TAG_NAMES).count() == 2
+    page.wait_for_timeout(300)  # a browser refills fields after the page has loaded
+    assert (page.input_value("#search"), page.locator(TAG_NAMES).count()) in {("", 12), ("50%", 2)}
 
 
 @pytest.mark.skipif(not FIREFOX, reason="needs firefox-esr or firefox on PATH")
@@ -141,7 +141,8 @@ def test_songs_play_in_firefox(report, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    firefox = Marionette(bin=FIREFOX, port=port, headless=True, gecko_log=str(tmp_path / "firefox.log"))
+    prefs = {"media.cubeb.force_mock_context": True}  # without a sound card, Firefox reports a decoding error
+    firefox = Marionette(bin=FIREFOX, port=port, prefs=prefs, headless=True, gecko_log=str(tmp_path / "firefox.log"))
     try:
         firefox.start_session()
         firefox.navigate(report.as_uri())

@@ -46,7 +46,7 @@ def predicted(tagging: Tagging, skipped: Sequence[Skipped]) -> Predicted:
         if tag and probability is not None:
             by_path.setdefault(path, []).append((Tag(category, tag), probability))
     unjudged, unheard = ({row.id for row in skipped if row.stage == stage} for stage in ("prediction", "audio"))
-    asked = tagging.usable[tagging.corpus.unlabelled().any(axis=1)[tagging.usable]]
+    asked = tagging.usable[tagging.corpus.unlabelled()[tagging.usable].any(axis=1)]
     songs = [
         PredictedSong(
             song,

@@ -80,6 +80,4 @@ document.addEventListener("click", ({ target }) => {
   else if (target.matches(".play")) play(target);
 });
 byId("search").addEventListener("input", ({ target }) => search(target.value));
-// On Back, the browser refills the field after the page has loaded, and fires no "input".
-addEventListener("pageshow", () => setTimeout(() => search(byId("search").value)));
 player.addEventListener("change", showState);
