@@ -27,12 +27,13 @@ and may define:
     If true, a song that has no lyrics is described by its title.
 `Fitted`, with `FitOptions`
     A step that learns from the training songs (`FittedStep`). `extract` may then return an array of any shape or a
-    dict of text to number, and the step names the columns.
+    dict of text to number, and the step names the columns. To go into a model, it also needs `arrays()`, its
+    fitted state as a dict of arrays, and `restore(arrays)`, which takes that back and returns the step.
 `VARIANTS`
     Names under which the feature appears in place of the file's, each with its values for `FitOptions`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -68,16 +69,6 @@ class FittedStep(Protocol):
         """Return (songs, columns), with a row of NaN for a song that has nothing to describe."""
 
     def get_feature_names_out(self) -> Sequence[str]: ...
-
-
-class Savable(Protocol):
-    """What a fitted step or a learner adds so that it can go into a model file."""
-
-    def arrays(self) -> Arrays:
-        """Return the fitted state as arrays of numbers or text."""
-
-    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        """Take the fitted state from what `arrays` returned."""
 
 
 def mean_and_variance(frames: NDArray[np.floating]) -> Floats:
