@@ -175,6 +175,15 @@ def test_a_feature_is_a_target_without_labels_and_is_made_again(tmp_path, moved)
 
 
 @pytest.mark.slow
+def test_a_feature_that_a_run_exported_is_made_again_on_request_after_an_edit(moved):
+    (file := moved / "crossings.py").write_text(FEATURE.format(level=0, comment=""))
+    run(moved, "--config", "systems=mfcc,crossings", "feature_files=crossings.py")
+    file.write_text(FEATURE.format(level=9, comment=""))
+    run(moved, "results/features/crossings.parquet", "--config", "systems=mfcc", "feature_files=crossings.py")
+    assert result(moved, "features/crossings.parquet").crossings.eq(1).all()
+
+
+@pytest.mark.slow
 def test_a_feature_that_lacked_a_module_is_tried_again(moved):
     (moved / "late.py").write_text(FEATURE.format(level="__import__('not_yet_installed').LEVEL", comment=""))
     (moved / "site").mkdir()

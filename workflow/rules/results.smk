@@ -1,6 +1,7 @@
 rule export_feature:
     """Write one feature of all songs. It needs no labels."""
     input:
+        rerun_if_unrecorded("features/{feature}.parquet"),  # as one is that `fit_on_all` wrote
         corpus=f"{WORK}/corpus.pickle",
         tables=f"{WORK}/tables.pickle",
         social=f"{WORK}/social_tags.pickle",
