@@ -11,7 +11,7 @@ run: .venv/installed
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto -m "not slow and not slurm"
 
-test-slow: .venv/installed-test .venv/installed-hub
+test-slow: .venv/installed-test .venv/installed-hub .venv/installed-firefox
 	$(BIN)/pytest --numprocesses auto -m "slow and not slurm"
 
 # Needs root and Debian's slurm-wlm and munge; it starts a one-node cluster and stops it again.
@@ -27,7 +27,7 @@ lint: .venv/installed-lint
 	$(BIN)/snakemake --lint --config systems=mfcc results=.venv/lint/results cache=.venv/lint/cache
 
 benchmark: .venv/installed-benchmark
-	for name in booster hmm cover musicnn features learners interfaces; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in booster hmm cover musicnn features learners linear interfaces collector review; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 schema: .venv/installed
 	$(BIN)/python -c "import json, earmark.settings as s; print(json.dumps(s.Settings.model_json_schema(), indent=2))" \
@@ -45,6 +45,11 @@ $(BIN)/python:
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	$(BIN)/python -m compileall -q src
+	touch $@
+
+# Outside constraints.txt, as Firefox's driver needs an old psutil that nobody else should get.
+.venv/installed-firefox: .venv/installed-test .venv/installed-hub
+	$(BIN)/python -m pip install --quiet --editable ".[firefox]"
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -86,10 +86,8 @@ def idle(name: str, folder: Path, *arguments: str) -> None:
 
 
 def cold(folder: Path, corpus: Path) -> None:
-    """Every system and the papers' alone, beside Essentia's extraction; one core against two."""
+    """Every system and the papers' alone, beside Essentia's extraction."""
     everything = run("every system, 2 cores", folder / "all", tags_settings(corpus))
-    single = run("every system, 1 core", folder / "single", tags_settings(corpus), cores=1)
-    print(f"two cores against one: {single.wall / everything.wall:.2f}")
     papers = run(
         "the papers' systems", folder / "papers", {**tags_settings(corpus), "systems": [s.name for s in PAPERS]}
     )
@@ -112,6 +110,15 @@ def warm(folder: Path, corpus: Path) -> None:
         (folder / "config.yaml").read_text().replace(str(corpus / "songs.csv"), "more.csv")
     )
     run("one song added", folder)
+    with (folder / "config.yaml").open("a") as settings:
+        settings.write("learners: {svm: {C: 5}}\n")
+    run("the SVMs' option changed", folder)
+    print(
+        "fitted:",
+        sorted(
+            {what for log in folder.glob("results/logs/*/*.log") for what in json.loads(log.read_text())["computed"]}
+        ),
+    )
 
     model = folder / "results/model.earmark"
     for song in (clips[0], *corpora.full_length(clips, folder)):

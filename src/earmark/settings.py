@@ -101,6 +101,7 @@ class Settings(BaseOptions):
     answers: UserPath | None = Field(None, description="The folder of the answers and tag edits of `earmark review`.")
     only_tags: Names | None = Field(None, description="Learn these tags and no others.")
     aliases: dict[str, Alias] = Field({}, description="Label values to read as another tag, or as no label.")
+    genre_folders: bool = Field(True, description="If no file has a genre, take one level of folders for genres.")
     empty_means: Literal["unknown", "negative"] = Field("unknown", description="What an empty label cell says.")
     min_songs: int = Field(10, ge=1, description="Rarer tags are left out.")
     drop_untagged: bool = Field(False, description="Neither train on nor score a song with none of the learned tags.")

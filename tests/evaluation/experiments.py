@@ -63,10 +63,10 @@ def experiment_of(labels, systems, *, folds=5, **more):
 def awkward_experiment():
     """Awkward text in every place that takes a user's words."""
     labels = random_labels(60, {"$x_1$": AWKWARD, "日本語": AWKWARD[:4]}, classes=["日本語"])
-    leans_on = [[(text, 0.1) for text in AWKWARD]] * len(labels.tags)
+    importances = [[(text, 0.1) for text in AWKWARD]] * len(labels.tags)
     return experiment_of(
         labels,
-        [noisy_system(name, labels, 1 + seed / 4, seed, leans_on=leans_on) for seed, name in enumerate(AWKWARD)],
+        [noisy_system(name, labels, 1 + seed / 4, seed, importances=importances) for seed, name in enumerate(AWKWARD)],
         songs=[Song(str(row), f"/caf\udce9/{row}.mp3", AWKWARD[row % 8], "<script>\x00\udce9") for row in range(60)],
         skipped=[Skipped(text, text, text, text) for text in AWKWARD],
         duplicates=[AWKWARD],

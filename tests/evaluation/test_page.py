@@ -126,7 +126,7 @@ def test_predictions_are_listed_with_the_songs_that_got_none():
 def test_a_tags_details_come_from_the_saved_model_though_another_system_wins_it():
     labels = random_labels(100, {"genre": 2})
     perfect = 0.1 + 0.8 * labels.truth
-    other = fixed_system("other", perfect, labels, leans_on=[[("loudness", 1.0)], [("pitch", 1.0)]])
+    other = fixed_system("other", perfect, labels, importances=[[("loudness", 1.0)], [("pitch", 1.0)]])
     best = fixed_system("best", np.abs([0, 1] - perfect), labels)
     details = inspection.tag_details(assess(experiment_of(labels, [other, best], folds=2)))
     assert [{cell.truth for cell in each.top_songs} for each in details] == [{1}, {0}]

@@ -193,8 +193,8 @@ def test_a_tiny_run_has_a_page_without_nan(songs, folds):
 @pytest.mark.slow
 def test_the_page_stays_under_five_megabytes(tmp_path):
     labels = random_labels(25_000, {f"category {index}": 40 for index in range(5)})
-    leans_on = [[(f"psychoacoustic.spectral_dissonance_{rank}", 0.1) for rank in range(10)]] * 200
-    systems = [noisy_system(f"lyrics_topics{seed}", labels, 1, seed, leans_on=leans_on) for seed in range(18)]
+    importances = [[(f"psychoacoustic.spectral_dissonance_{rank}", 0.1) for rank in range(10)]] * 200
+    systems = [noisy_system(f"lyrics_topics{seed}", labels, 1, seed, importances=importances) for seed in range(18)]
     title = "夜に駆ける、とても長い曲の名前"
     songs = [
         Song(f"{row}", f"/home/user/Music/歌手の名前/アルバムの名前/{row} {title}.flac", title, "歌手の名前")

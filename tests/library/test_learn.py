@@ -12,7 +12,7 @@ import mediafile
 import numpy as np
 import pytest
 from collection import LABELLED, SONGS, command, make_song, retag, rows
-from workflow.running import RATE
+from workflow.running import RATE, tune
 
 import earmark
 from earmark.audio.encode import write_audio
@@ -185,3 +185,11 @@ earmark.cli.main()
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert 0 < learn().listened < 100
+
+
+def test_folders_that_are_not_genres_get_stock_tags(tmp_path, weights, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for song in range(8):
+        write_audio(Path("music", ("Downloads", "Misc")[song % 2], f"{song}.flac"), tune(song, bright=song % 2), RATE)
+    assert learn(choose_settings("music")).no_labels
+    assert not learn(choose_settings(overrides={"genre_folders": True})).no_labels

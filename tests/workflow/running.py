@@ -1,6 +1,7 @@
 """Running the workflow as a user does, on small libraries made for the purpose."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import requests
 import yaml
 
 from earmark.audio.encode import write_audio
@@ -70,3 +72,17 @@ def make_library(folder, songs=24):
     table = pd.DataFrame(rows)
     table.to_csv(Path(folder, "songs.csv"), index=False)
     return table
+
+
+def first_screen(folder, program=EARMARK):
+    """Start the review app, and return its page."""
+    command = [*program, "review", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(found[0] for line in server.stdout if (found := re.search(r"http://127\.0\.0\.1:\S+", line)))
+            with requests.Session() as session:
+                session.trust_env = False
+                (page := session.get(address, timeout=30)).raise_for_status()
+            return page.text
+        finally:
+            server.terminate()

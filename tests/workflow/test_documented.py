@@ -12,8 +12,7 @@ import mediafile
 import mutagen
 import pandas as pd
 import pytest
-import requests
-from running import EARMARK, RATE, earmark, result, tune
+from running import RATE, earmark, first_screen, result, tune
 
 from earmark.audio.encode import write_audio
 from earmark.settings import Settings
@@ -41,19 +40,6 @@ def follow(text, folder):
             if target:
                 (folder / target).write_text(printed[-1])
     return printed
-
-
-def first_screen(folder):
-    command = [*EARMARK, "review", "--no-browser", "--port", "0"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(found[0] for line in server.stdout if (found := re.search(r"http://127\.0\.0\.1:\S+", line)))
-            with requests.Session() as session:
-                session.trust_env = False
-                (page := session.get(address, timeout=30)).raise_for_status()
-            return page.text
-        finally:
-            server.terminate()
 
 
 def section(page, heading):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from running import result
+from running import first_screen, make_library, result
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.slow
@@ -46,6 +46,10 @@ def test_an_installed_package_runs_the_example_in_an_empty_folder(source, tmp_pa
     assert source == "git" or summary.aroc["best"] > 60
     call(command, "run", *systems, "--report", "snakemake.html", cwd=empty)
     assert "aroc_by_category.png" in (empty / "snakemake.html").read_text()
+
+    make_library(collection := tmp_path / "collection", 6)
+    assert "stock tags" in call(command, "learn", "music", cwd=collection)
+    assert "<title>" in first_screen(collection, [command])
 
 
 def test_works_as_a_module(library):

@@ -34,6 +34,7 @@ class Fields:
     table: SongTable | None = None
     notes: list[str] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
+    genre_folders: bool = True
 
     def values(self, name: str) -> list[list[str]] | None:
         """Return each song's values, or None if nothing has this name. A table's column hides the files' field."""
@@ -103,7 +104,7 @@ class Fields:
 
     def _label_values(self, name: str) -> list[list[str]]:
         values = self.values(name)
-        if values is None and name_key(name) == "genre" and not self.table:
+        if values is None and name_key(name) == "genre" and self.genre_folders and not self.table:
             values = self._genre_folders()
         if values is None:
             raise self.unknown("tags` or `classes", name)

@@ -55,7 +55,7 @@ def read_corpus(
         complete(song, own, listings[song.path.rpartition(os.sep)[0] or os.sep]) if song.path else song
         for song, own in zip(found.songs, tags, strict=True)
     ]
-    fields = Fields(found.source, songs, tags, table, found.notes, settings.aliases)
+    fields = Fields(found.source, songs, tags, table, found.notes, settings.aliases, settings.genre_folders)
     if any(song.split for song in songs):
         fields.notes.append(describe_split([song.split for song in songs]))
     songs = [song if id_ == song.id else replace(song, id=id_) for song, id_ in zip(songs, _ids(songs), strict=True)]

@@ -24,7 +24,7 @@ class SystemResult:
     # system at a time. Cells whose label is unknown are to be ignored.
     load: Load
     # For boosted systems: per tag, the dimensions with the most weight, and their shares of it.
-    leans_on: list[list[tuple[str, float]]] | None = None
+    importances: list[list[tuple[str, float]]] | None = None
     reruns: Sequence[Load] = ()  # as `load`, for each repeat after the first
     features: tuple[str, ...] = ()
     learner: str = ""

@@ -16,7 +16,7 @@ from earmark.library.results_folder import ResultsFolder
 from earmark.options import validate
 from earmark.settings import Settings
 
-DEFAULTS = {"excerpt": "spread", "min_songs": 3, "systems": ["best"]}
+DEFAULTS = {"excerpt": "spread", "min_songs": 3, "genre_folders": False, "systems": ["best"]}
 HEADING = (
     "# What `earmark learn` was told, for later commands. You may edit it. config.yaml and --config override it.\n"
 )
@@ -63,6 +63,9 @@ def choose_settings(
         del given["songs"]
     effective = found_answers() | merged(merged(base, config), given)
     settings = validate(Settings, effective)
+    for playlist in validate(Settings, {"playlists": before.get("playlists") or []}).playlists:
+        if playlist in settings.playlists and not playlist.exists():
+            raise UserError(f"the playlist {playlist} is gone. Put it back, or correct or remove it in {REMEMBERED}.")
     if settings.songs is None:
         raise UserError("name your folder of music, as in `earmark learn ~/Music`")
     notes = [

@@ -51,7 +51,9 @@ def tag_details(assessment: Assessment) -> list[TagDetails]:
         scored = scorable[column] > 0
         order = np.argsort(-means[:, 0, column], kind="stable").tolist() if scored else []
         systems = [(performances[index], means[index, 0, column], means[index, 1, column]) for index in order]
-        boosters = [each.system for each, _, _ in systems if each.system.leans_on and each.system.leans_on[column]]
+        boosters = [
+            each.system for each, _, _ in systems if each.system.importances and each.system.importances[column]
+        ]
         top = _highest(known, scores[known], TOP_SONGS) if scored else []
         details.append(
             TagDetails(
@@ -64,7 +66,7 @@ def tag_details(assessment: Assessment) -> list[TagDetails]:
                 curves=mean_curves(truth, scores, folds, CURVE_GRID) if scored else None,
                 top_songs=[Cell(row, column, float(scores[row]), int(truth[row])) for row in top],
                 booster=boosters[0].name if boosters else "",
-                importances=boosters[0].leans_on[column] if boosters and boosters[0].leans_on else [],
+                importances=boosters[0].importances[column] if boosters and boosters[0].importances else [],
             )
         )
     return details
