@@ -170,16 +170,16 @@ def test_notes_show_code_as_code_and_markup_as_text():
 @pytest.mark.parametrize(
     ("folder", "text", "expected"),
     [
-        ("/home/ada/work/results", "no such file: /home/ada/My Music/a.mp3", "no such file: ../../My Music/a.mp3"),
-        ("/home/ada/work/results", '["/home/ada/work/a", "/mnt/b"]', '["../a", "../../../../mnt/b"]'),
-        ("/home/ada/work/results", "/home/ada", "~"),
-        ("/scratch/results", "file:///home/ada/a.mp3 or /Users/bob/b.mp3", "~/a.mp3 or ~/b.mp3"),
+        ("/home/me/work/results", "no such file: /home/me/My Music/a.mp3", "no such file: ../../My Music/a.mp3"),
+        ("/home/me/work/results", '["/home/me/work/a", "/mnt/b"]', '["../a", "../../../../mnt/b"]'),
+        ("/home/me/work/results", "/home/me", "~"),
+        ("/scratch/results", "file:///home/me/a.mp3 or /Users/bob/b.mp3", "~/a.mp3 or ~/b.mp3"),
         ("/scratch/results", r"C:\Users\bob\b.mp3", r"~\b.mp3"),
         ("/scratch/results", "AC/DC, Pop / Rock, https://example.org/a", "AC/DC, Pop / Rock, https://example.org/a"),
     ],
 )
 def test_paths_in_text_start_from_the_page_or_the_home_folder(folder, text, expected, monkeypatch):
-    monkeypatch.setenv("HOME", "/home/ada")
+    monkeypatch.setenv("HOME", "/home/me")
     assert RelativePaths(Path(folder)).in_text(text) == expected
 
 

@@ -11,7 +11,7 @@ from earmark._util.types import Mask
 from earmark._util.workers import StageProgress, Workers
 from earmark.cache import Cache
 from earmark.cache.pruning import add_reference
-from earmark.config import songs_key
+from earmark.config import REMEMBERED, songs_key
 from earmark.corpus.cells import write_csv
 from earmark.corpus.songs import Labels, Skipped
 from earmark.errors import UserError
@@ -64,6 +64,10 @@ def learn(choice: Choice | None = None, *, cores: int | None = None, progress: S
     choice, report = choice or choose_settings(), progress or (lambda *_: None)
     settings = systems.for_model_only(choice.settings)
     systems.chosen_systems(settings)  # refuses unknown names before any work
+    if absent := [playlist for playlist in settings.playlists if not playlist.exists()]:
+        raise UserError(
+            f"{absent[0]}: no such file. If it was a playlist of yours, correct or remove it in {REMEMBERED}."
+        )
     results, cache = ResultsFolder(settings.results), Cache(settings.cache)
     with results.locked():
         results.refuse_foreign(*(results.path / name for name in (MODEL, INDEX, LEFT_OUT)))

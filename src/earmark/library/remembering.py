@@ -63,9 +63,6 @@ def choose_settings(
         del given["songs"]
     effective = found_answers() | merged(merged(base, config), given)
     settings = validate(Settings, effective)
-    for playlist in validate(Settings, {"playlists": before.get("playlists") or []}).playlists:
-        if playlist in settings.playlists and not playlist.exists():
-            raise UserError(f"the playlist {playlist} is gone. Put it back, or correct or remove it in {REMEMBERED}.")
     if settings.songs is None:
         raise UserError("name your folder of music, as in `earmark learn ~/Music`")
     notes = [
