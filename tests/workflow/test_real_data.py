@@ -53,9 +53,13 @@ def test_genres_and_moods(run_on, shared):
 
 
 def test_mood_classes(run_on, shared):
-    summary, folder = run_on("moods", "--config", "systems=lyrics_topics16,lyrics_emotions,labrosa_v2,best")
+    summary, folder = run_on(
+        "moods", "--config", "systems=lyrics_topics16,lyrics_emotions,lyrics_embedding,labrosa_v2,best"
+    )
     peers = score_independently(shared, "moods", ["cluster"], folder, summary)
-    assert_floors(summary.aroc, lyrics_topics16=61, lyrics_emotions=60, best=max(80, peers.aroc.max()))
+    assert_floors(
+        summary.aroc, lyrics_topics16=61, lyrics_emotions=60, lyrics_embedding=71, best=max(81, peers.aroc.max())
+    )
     assert_floors(summary.accuracy, labrosa_v2=33.5, best=48)
     assert summary.coverage["lyrics_topics16"] == pytest.approx(100 * 339 / 400, abs=0.3)
     assert result(folder, "confusion.csv").groupby("system").songs.sum().eq(400).all()
