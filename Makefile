@@ -6,7 +6,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --ed
 .PHONY: run test test-slow test-slurm lint benchmark schema constraints
 
 run: .venv/installed
-	$(BIN)/snakemake --cores all $(ARGS)
+	$(BIN)/earmark run $(ARGS)
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto -m "not slow and not slurm"
