@@ -17,7 +17,7 @@ from earmark._util.code import PACKAGE
 from earmark._util.files import PARTIAL_SUFFIX, write_atomically
 from earmark.errors import exit_on_user_error
 from earmark.workflow import BRIEF, RUN
-from earmark.workflow.job import UNFINISHED
+from earmark.workflow.job import UNFINISHED, say
 from earmark.workflow.setup import Setup
 
 # What Snakemake logs before any run. Its other early lines may be the answer that was asked for, as to `--list-rules`.
@@ -75,9 +75,9 @@ class Handlers:
         """End as for any other mistake if a job met one."""
         self._stop.set()
         if (mistake := self._progress / "mistake").exists():
-            _say(f"error: {mistake.read_text(encoding='utf-8')}")
+            say(f"error: {mistake.read_text(encoding='utf-8')}")
             sys.exit(2)
-        _say(f"the run did not finish, so files in {self._folder.path} may be older. A rerun goes on from here.")
+        say(f"the run did not finish, so files in {self._folder.path} may be older. A rerun goes on from here.")
 
     def _interrupt(self, *_: object) -> None:
         """Jobs that are only just starting miss the signal, but will find their token gone."""
@@ -118,7 +118,7 @@ class Handlers:
         for stage, unit in (("look-ups", "questions"), ("audio", "songs"), ("training", "folds")):
             if done[stage] > self._shown.get(stage, 0):
                 self._shown[stage] = done[stage]
-                _say(f"{stage}: {done[stage]} of {totals[stage]} {unit}")
+                say(f"{stage}: {done[stage]} of {totals[stage]} {unit}")
 
 
 def share_package(setup: Setup) -> None:
@@ -129,7 +129,3 @@ def share_package(setup: Setup) -> None:
         link.unlink(missing_ok=True)
         link.symlink_to(PACKAGE)
     os.environ["PYTHONPATH"] = str(link.parent)
-
-
-def _say(line: str) -> None:
-    print(f"earmark: {line}", file=sys.stderr, flush=True)

@@ -27,6 +27,11 @@ from earmark.workflow import RUN
 UNFINISHED = "UNFINISHED.txt"
 
 
+def say(line: str) -> None:
+    """Tell the user something, on standard error."""
+    print(f"earmark: {line}", file=sys.stderr, flush=True)
+
+
 def load(file: str) -> Any:
     """Return what an earlier job gave to `Job.save`."""
     with Path(file).open("rb") as stream:
@@ -63,7 +68,7 @@ class Job:
         """Tell the user, and the log."""
         self.messages += lines
         for line in lines:
-            print(f"earmark: {line}", file=sys.stderr, flush=True)
+            say(line)
 
     def report(self, stage: str, done: int, total: int) -> None:
         """Tell the main process, through the file system, how far this job's share of a stage has come."""
