@@ -42,7 +42,7 @@ def read_frame(frame_id: str, body: bytes, version: int) -> Item:
         mime, rest = (body[1:4], body[4:]) if version == 2 else _cut(body[1:], _LATIN_1)
         return Item(picture=Picture(rest[0], _cut(rest[1:], encoding)[1])) if rest and mime != b"-->" else Item()
     if frame_id == "SYLT":
-        return Item("lyrics", [_timed_lyrics(_cut(body[6:], encoding)[1], encoding)], frame_id)
+        return Item("lyrics", [_timed_lyrics(body[6:], encoding)], frame_id)
     if frame_id == "USLT":
         return Item("lyrics", _strings(body[4:], encoding)[1:], frame_id)
     if frame_id in ("TXXX", "COMM"):
@@ -102,16 +102,23 @@ def _strings(content: bytes, encoding: int) -> list[str]:
     content = content[: len(content.rstrip(b"\0")) + 1]  # Some frames are padded. One null may be half a character.
     while start < len(content):
         end, after = _string_end(content, encoding, start)
+        encoding = _with_byte_order(encoding, content[start:end])
         strings.append(_decode(content[start:end], encoding))
         start = after
     return strings or [""]
 
 
+def _with_byte_order(encoding: int, string: bytes) -> int:
+    """Return the encoding of a string and of those after it. A frame has one byte order, and may mark it only once."""
+    if encoding not in (_UTF_16, _UTF_16_BE):
+        return encoding
+    return {codecs.BOM_UTF16_LE: _UTF_16, codecs.BOM_UTF16_BE: _UTF_16_BE}.get(string[:2], encoding)
+
+
 def _decode(content: bytes, encoding: int) -> str:
     if encoding in (_UTF_16, _UTF_16_BE):
-        is_big_endian = encoding == _UTF_16_BE or content.startswith(codecs.BOM_UTF16_BE)
         whole = content[:-1] if len(content) % 2 and not content[-1] else content
-        return whole.decode("utf-16-be" if is_big_endian else "utf-16-le", "replace").lstrip("\ufeff")
+        return whole.decode("utf-16-be" if encoding == _UTF_16_BE else "utf-16-le", "replace").lstrip("\ufeff")
     try:
         return content.decode("utf-8-sig" if encoding == _UTF_8 else "latin-1")
     except UnicodeDecodeError:  # Old taggers call Latin-1 by the name of UTF-8.
@@ -119,9 +126,11 @@ def _decode(content: bytes, encoding: int) -> str:
 
 
 def _timed_lyrics(content: bytes, encoding: int) -> str:
-    parts, start = [], 0
+    parts, start = [], _string_end(content, encoding, 0)[1]  # after the description
+    encoding = _with_byte_order(encoding, content)
     while start < len(content):
         end, after = _string_end(content, encoding, start)
+        encoding = _with_byte_order(encoding, content[start:end])
         parts.append(_decode(content[start:end], encoding))
         start = after + 4  # its time
     # Timed by the syllable, the parts bring their own spaces and line ends. Timed by the line, they bring none.
