@@ -3,6 +3,8 @@
 import codecs
 
 import pytest
+from mutagen.id3 import ID3, TALB
+from mutagen.id3._util import unsynch
 from tagged_files import (
     frame,
     id3_tag,
@@ -35,3 +37,41 @@ def test_one_byte_order_mark_holds_for_the_whole_frame(mark, codec):
 def test_a_string_with_its_own_byte_order_mark_goes_by_that():
     strings = "\ufeffRock\0".encode("utf-16-be") + "\ufeffPop".encode("utf-16-le")
     assert read_embedded(mp3(id3_tag(frame(b"TCON", b"\1" + strings)))).fields["genre"] == ["Rock", "Pop"]
+
+
+LONG_GENRE = "Folk " * 20 + "music"
+GENRE, TITLE = (b"\1" + f"\ufeff{text}".encode("utf-16-le") for text in (LONG_GENRE, "Song " * 20))
+LAYOUTS = {
+    "unsynchronised v2.3": id3_tag(unsynch.encode(frame(b"TCON", GENRE) + frame(b"TIT2", TITLE)), 3, 0x80),
+    "unsynchronised v2.4": id3_tag(frame(b"TCON", unsynch.encode(GENRE), 4, 2), 4, 0x80),
+    "unsynchronised v2.4 without frame flags": id3_tag(frame(b"TCON", unsynch.encode(GENRE), 4), 4, 0x80),
+    "only said to be unsynchronised": id3_tag(frame(b"TCON", GENRE), 3, 0x80),
+    "plain sizes in v2.4": id3_tag(frame(b"TCON", GENRE) + frame(b"TIT2", TITLE), 4),
+    "plain size of the genre alone": id3_tag(frame(b"TCON", GENRE), 4),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_undo_follows_a_tagger_that_has_laid_the_tag_out_anew(layout):
+    path = mp3(LAYOUTS[layout])
+    before, album = path.read_bytes(), "New " * 50 + "album"
+    assert write(path, "Jazz", field="genre") == undo() == 0
+    assert path.read_bytes() == before
+    assert write(path, "Jazz", field="genre") == 0
+    tag = ID3(path)
+    tag.add(TALB(text=album))
+    tag.save(v2_version=tag.version[1])
+    assert undo() == 0
+    assert (ID3(path)["TCON"].text, ID3(path)["TALB"].text) == ([LONG_GENRE], [album])
+    assert (taglib_tags(path)["GENRE"], taglib_tags(path)["ALBUM"]) == ([LONG_GENRE], [album])
+    assert not read_embedded(path).guesses
+
+
+def test_an_undo_follows_a_tagger_that_has_unsynchronised_the_tag():
+    genre = frame(b"TCON", b"\1" + "\ufeffHaÿ".encode("utf-16-le"))
+    audio = mp3().read_bytes()
+    path = mp3(id3_tag(genre + frame(b"TIT2", TITLE)))
+    assert write(path, "Jazz", field="genre") == 0
+    path.write_bytes(id3_tag(unsynch.encode(path.read_bytes()[10 : -len(audio)]), 3, 0x80) + audio)
+    assert undo() == 0
+    assert path.read_bytes() == id3_tag(unsynch.encode(genre + frame(b"TIT2", TITLE)), 3, 0x80) + audio

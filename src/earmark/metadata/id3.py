@@ -20,6 +20,7 @@ _UNSYNCHRONISED, _EXTENDED, _FOOTER = 0x80, 0x40, 0x10
 _NEW_TAG = b"ID3\3\0\0\0\0\2\0" + bytes(256)  # v2.3, which all players read, with some padding
 _FRAME_ID = re.compile(rb"[A-Z0-9]{3}[A-Z0-9 \0]?")
 _FALSE_SYNC = re.compile(rb"\xff[\xe0-\xff]")
+_STUFFED_BYTE_ORDER_MARK = re.compile(rb"\xff\0\xfe|\xfe\xff\0\0[^\0]")
 # What APEv2, INFO and ID3v1 call the fields that have a frame, but are not read by that name.
 _CARRIED_FRAMES = {
     "date": "TYER",
@@ -71,9 +72,19 @@ class ID3(Tag):
             raws.append(body[offset:end])
             offset = end
         self._rest = body[offset:]
-        self.items = self.read(raws)
+        self.items = self._read(raws)
 
     def read(self, raws: Iterable[bytes]) -> list[Item]:
+        """An undo may bring frames from before another tagger laid the tag out anew. They take its present layout."""
+        raws, own = list(raws), {item.raw for item in self.items}
+        if self.version == 4:
+            are_plain = {_states_plain_size(raw) for raw in own if len(raw) - self._head_bytes >= 0x80}
+            return self._read([raw if raw in own else self._fitted_v24(raw, are_plain) for raw in raws])
+        # Where no byte is stuffed, readers agree on a frame whether it is unsynchronised or not.
+        stuff = self._is_stuffed and any(b"\xff\0" in raw for raw in raws)
+        return self._read([raw if raw in own else self._fitted(raw, stuff=stuff) for raw in raws])
+
+    def _read(self, raws: list[bytes]) -> list[Item]:
         items = [read_frame(*self._unpack(raw), self.version)._replace(raw=raw) for raw in raws]
         first = {item.key: item.texts[0] for item in reversed(items) if item.texts}
         for index, item in enumerate(items):
@@ -147,6 +158,22 @@ class ID3(Tag):
                 self._has_plain_sizes = True
         return end if end <= len(body) else None
 
+    def _fitted(self, raw: bytes, *, stuff: bool) -> bytes:
+        """Unsynchronise a frame from before v2.4, or reverse that. Its stated size shows which state it is in."""
+        plain = _resynchronise(raw)
+        if plain != raw and len(plain) - self._head_bytes == int.from_bytes(plain[self._id_bytes : 2 * self._id_bytes]):
+            return raw if stuff else plain
+        return _unsynchronise(raw) if stuff else raw
+
+    def _fitted_v24(self, raw: bytes, are_plain: set[bool]) -> bytes:
+        """State a frame's size as all the tag's long frames do, and flag what only its old tag's header did."""
+        size, flags, body = raw[4:8], raw[9], raw[10:]
+        if len(are_plain) == 1:
+            size = len(body).to_bytes(4) if True in are_plain else _to_syncsafe(len(body))
+        if not self._flags & _UNSYNCHRONISED and _STUFFED_BYTE_ORDER_MARK.match(body, 4 if raw[:4] == b"COMM" else 1):
+            flags |= 0x02 if body[0] == 1 else 0
+        return raw[:4] + size + bytes([raw[8], flags]) + body
+
     def _unpack(self, raw: bytes) -> tuple[str, bytes]:
         """Return a frame's id as in v2.3, and its body. That is empty if it is encrypted or damaged."""
         frame = _resynchronise(raw) if self._is_stuffed else raw
@@ -181,6 +208,10 @@ def _date(year: str, first: dict[str, str]) -> str:
     if not re.fullmatch(r"\d{4} \d{4}", f"{year} {day}"):
         return year
     return f"{year}-{day[2:]}-{day[:2]}" + (f" {time[:2]}:{time[2:]}:00" if re.fullmatch(r"\d{4}", time) else "")
+
+
+def _states_plain_size(raw: bytes) -> bool:
+    return int.from_bytes(raw[4:8]) == len(raw) - 10
 
 
 def _is_boundary(body: bytes, offset: int) -> bool:
