@@ -1,11 +1,14 @@
 """Tags and files that are unusual, and easy to get wrong."""
 
 import codecs
+from pathlib import Path
 
 import pytest
 from mutagen.id3 import ID3, TALB
 from mutagen.id3._util import unsynch
 from tagged_files import (
+    ape_tag,
+    bare,
     frame,
     id3_tag,
     mp3,
@@ -75,3 +78,38 @@ def test_an_undo_follows_a_tagger_that_has_unsynchronised_the_tag():
     path.write_bytes(id3_tag(unsynch.encode(path.read_bytes()[10 : -len(audio)]), 3, 0x80) + audio)
     assert undo() == 0
     assert path.read_bytes() == id3_tag(unsynch.encode(genre + frame(b"TIT2", TITLE)), 3, 0x80) + audio
+
+
+def id3v1(title):
+    return b"TAG" + title.ljust(124, b"\0") + b"\x11"
+
+
+TRAILERS = {
+    "a title that passes for a size": id3v1(b"Go"),
+    "a title of one letter": id3v1(b"X"),
+    "a long title": id3v1(b"A long title"),
+    "enhanced": b"TAG+Z".ljust(227, b"\0") + id3v1(b"Z"),
+    "APEv2": ape_tag(Title=b"Go") + id3v1(b"Go"),
+    "Lyrics3": b"LYRICSBEGIN000011LYRICS200" + id3v1(b"Go"),
+}
+
+
+@pytest.mark.parametrize("is_counted", [False, True])
+@pytest.mark.parametrize("trailer", TRAILERS.values(), ids=TRAILERS)
+@pytest.mark.parametrize(("suffix", "order"), [(".wav", "little"), (".aiff", "big")])
+def test_tags_after_the_last_chunk_stay_whole_and_last(suffix, order, trailer, is_counted):
+    content = (path := bare(suffix)).read_bytes()
+    size = len(content) - 8 + is_counted * len(trailer)
+    path.write_bytes(before := content[:4] + size.to_bytes(4, order) + content[8:] + trailer)
+    assert write(path, "Jazz") == 0
+    assert path.read_bytes().endswith(trailer)
+    assert taglib_tags(path)["EARMARK_GENRE"] == ["Jazz"]
+    assert undo() == 0 and path.read_bytes() == before
+
+
+def test_the_start_of_an_id3v1_tag_is_no_pad_byte():
+    chunks = bare(".wav").read_bytes()[8:] + b"odd \1\0\0\0x"
+    (path := Path("song.wav")).write_bytes(b"RIFF" + len(chunks).to_bytes(4, "little") + chunks + id3v1(b"A title"))
+    assert write(path, "Jazz") == 0
+    assert path.read_bytes().endswith(id3v1(b"A title"))
+    assert taglib_tags(path)["EARMARK_GENRE"] == ["Jazz"]

@@ -8,6 +8,7 @@ from earmark.errors import Missing
 from earmark.metadata import id3
 from earmark.metadata.source import Source, Splice
 from earmark.metadata.tag import Item, Tag, lossless
+from earmark.metadata.trailers import starts_trailer
 
 _TEXT_CHUNKS = {
     # in a WAV file's INFO list, by the names that TagLib gives them
@@ -64,7 +65,7 @@ def read_iff(source: Source) -> tuple[Tag, list[list[Item]]]:
     is_wav = source.at(0, 4) == b"RIFF"
     order: _Order = "little" if is_wav else "big"
     stated_end = 8 + int.from_bytes(source.at(4, 4), order)
-    # The stated size is often wrong. Past it, though, what only looks like a chunk may be an ID3v1 tag.
+    # The stated size is often wrong. Past it, though, what only looks like a chunk may be anything.
     chunks = [c for c in _chunks(source, 12, source.size, order) if c.start < stated_end or c.end <= source.size]
     found = [(chunk, id3.tag_at(source, chunk.body, chunk.size)) for chunk in chunks if chunk.kind.lower() == b"id3 "]
     tags = [(chunk, tag) for chunk, tag in found if tag]
@@ -107,11 +108,12 @@ def read_iff(source: Source) -> tuple[Tag, list[list[Item]]]:
 
 
 def _chunks(source: Source, offset: int, limit: int, order: _Order) -> Iterator[_Chunk]:
-    while offset + 8 <= limit and _CHUNK_ID.match(head := source.at(offset, 8)):
+    """Yield chunks up to a tag that was appended to the file, whose first bytes may pass for an id and a size."""
+    while offset + 8 <= limit and _CHUNK_ID.match(head := source.at(offset, 8)) and not starts_trailer(source, offset):
         size = int.from_bytes(head[4:], order)
         end = offset + 8 + size
         # Some programs leave the pad byte out, and some fill it with anything.
-        if size % 2 and end < limit and not _starts_chunk(source, end, limit, order):
+        if size % 2 and end < limit and not (_starts_chunk(source, end, limit, order) or starts_trailer(source, end)):
             end += 1
         yield _Chunk(head[:4], offset, size, end)
         offset = end

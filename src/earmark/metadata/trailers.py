@@ -7,6 +7,7 @@ from earmark.metadata.source import Source
 from earmark.metadata.tag import FRONT_COVER, Item, Picture, field_name, lossless
 
 _ID3V1_BYTES = 128
+_ENHANCED_ID3V1_BYTES = 227  # `TAG+`, before the tag proper
 _APE_FOOTER_BYTES = 32
 _APE_PICTURES = {"cover art (front)": FRONT_COVER, "cover art (back)": 4}
 
@@ -31,6 +32,14 @@ def trailing_tags(source: Source) -> list[list[Item]]:
         else:
             break
     return [*tags, oldest]
+
+
+def starts_trailer(source: Source, offset: int) -> bool:
+    """Say whether one of these tags, or Lyrics3, starts here."""
+    head = source.at(offset, 11)
+    if head.startswith(b"TAG"):  # Some files have several.
+        return (source.size - offset) % _ID3V1_BYTES in (0, _ENHANCED_ID3V1_BYTES % _ID3V1_BYTES)
+    return head.startswith((b"APETAGEX", b"LYRICSBEGIN")) or bool(id3.HEADER.match(head))
 
 
 def _id3v1(tag: bytes) -> list[Item]:
