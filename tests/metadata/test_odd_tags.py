@@ -4,8 +4,10 @@ import codecs
 from pathlib import Path
 
 import pytest
+from mediafile import MediaFile
 from mutagen.id3 import ID3, TALB
 from mutagen.id3._util import unsynch
+from mutagen.wave import WAVE
 from tagged_files import (
     ape_tag,
     bare,
@@ -113,3 +115,36 @@ def test_the_start_of_an_id3v1_tag_is_no_pad_byte():
     assert write(path, "Jazz") == 0
     assert path.read_bytes().endswith(id3v1(b"A title"))
     assert taglib_tags(path)["EARMARK_GENRE"] == ["Jazz"]
+
+
+@pytest.mark.parametrize(
+    ("date", "frames"),
+    [
+        ("2001", {"TYER": "2001"}),
+        ("2001-05", {"TYER": "2001"}),
+        ("2001-05-17", {"TYER": "2001", "TDAT": "1705"}),
+        ("2001/5/7", {"TYER": "2001", "TDAT": "0705"}),
+        ("20010517", {"TYER": "2001", "TDAT": "1705"}),
+        ("2001-05-17T09:30:15", {"TYER": "2001", "TDAT": "1705", "TIME": "0930"}),
+        ("2001-00-00", {"TYER": "2001"}),
+        ("03/04/2001", {"TYER": "2001"}),
+        ("unknown", {"TXXX:DATE": "unknown"}),
+    ],
+)
+def test_a_copied_date_goes_into_the_frames_of_id3v23(date, frames):
+    before = (path := bare(".wav", date=date)).read_bytes()
+    assert write(path, "Jazz") == 0
+    tag = WAVE(path, translate=False).tags
+    assert {key: str(tag[key]) for key in ("TYER", "TDAT", "TIME", "TDRC", "TXXX:DATE") if key in tag} == frames
+    assert undo() == 0 and path.read_bytes() == before
+
+
+@pytest.mark.parametrize(("version", "frame_id"), [(2, b"TDA\0"), (3, b"TDAT"), (4, b"TDRC")])
+@pytest.mark.parametrize(
+    "other", [ape_tag(Year=b"2001-05-17"), id3_tag(frame(b"TDRC", b"\x002001-05-17", 4), 4, 0x10)], ids=["APE", "ID3"]
+)
+def test_a_copied_date_suits_the_version_of_the_tag(version, frame_id, other):
+    path = mp3(id3_tag(bytes(20), version), other)
+    assert write(path, "Jazz") == 0
+    assert frame_id in path.read_bytes()[:200]
+    assert read_embedded(path).fields["date"] == [str(MediaFile(path).date)] == ["2001-05-17"]

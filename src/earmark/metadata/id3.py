@@ -21,10 +21,14 @@ _NEW_TAG = b"ID3\3\0\0\0\0\2\0" + bytes(256)  # v2.3, which all players read, wi
 _FRAME_ID = re.compile(rb"[A-Z0-9]{3}[A-Z0-9 \0]?")
 _FALSE_SYNC = re.compile(rb"\xff[\xe0-\xff]")
 _STUFFED_BYTE_ORDER_MARK = re.compile(rb"\xff\0\xfe|\xfe\xff\0\0[^\0]")
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)", re.ASCII)
+_DATE = re.compile(
+    r"(\d{4})(?:[-/.:]|(?=\d{4}(?!\d)))(1[0-2]|0?[1-9])"
+    r"(?:[-/.:]?(3[01]|[12]\d|0?[1-9])(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?)?)?(?!\d)",
+    re.ASCII,
+)
 # What APEv2, INFO and ID3v1 call the fields that have a frame, but are not read by that name.
 _CARRIED_FRAMES = {
-    "date": "TYER",
-    "year": "TYER",
     "track": "TRCK",
     "tracknumber": "TRCK",
     "trck": "TRCK",
@@ -114,6 +118,9 @@ class ID3(Tag):
     def carry(self, item: Item) -> list[bytes]:
         if item.picture:
             return [self._pack("APIC", picture_body(item.picture, self.version))]
+        if item.name in ("date", "year"):
+            frames = _date_frames(next(filter(None, item.texts)).strip(), self.version)
+            return [raw for key, text in frames.items() for raw in self.make(key, [text])]
         key = _CARRIED_FRAMES.get(item.name) or self.keys(item.name, [])[0]
         if item.key in (SHORT_IDS if self.version == 2 else Frames) and item.name != "lyrics":  # from another ID3v2 tag
             key = item.key
@@ -208,6 +215,20 @@ def _date(year: str, first: dict[str, str]) -> str:
     if not re.fullmatch(r"\d{4} \d{4}", f"{year} {day}"):
         return year
     return f"{year}-{day[2:]}-{day[:2]}" + (f" {time[:2]}:{time[2:]}:00" if re.fullmatch(r"\d{4}", time) else "")
+
+
+def _date_frames(text: str, version: int) -> dict[str, str]:
+    """Return the frames for a date in free text. Of one that does not start with its year, only that is certain."""
+    if date := _DATE.match(text):
+        year, *parts = (part.zfill(2) for part in date.groups() if part)
+    elif found := _YEAR.search(text):
+        year, parts = found[0], []
+    else:
+        return {"TXXX:DATE": text}
+    if version == 4:
+        return {"TDRC": year + "".join(joint + part for joint, part in zip("--T::", parts, strict=False))}
+    frames = {"TYER": year, "TDAT": "".join(parts[1::-1]), "TIME": "".join(parts[2:4])}
+    return {key: digits for key, digits in frames.items() if len(digits) == 4}
 
 
 def _states_plain_size(raw: bytes) -> bool:
