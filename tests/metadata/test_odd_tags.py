@@ -10,10 +10,13 @@ from mutagen.id3._util import unsynch
 from mutagen.wave import WAVE
 from tagged_files import (
     ape_tag,
+    atom,
     bare,
+    earmark,
     frame,
     id3_tag,
     mp3,
+    predict,
     taglib_tags,
     undo,
     write,
@@ -148,3 +151,20 @@ def test_a_copied_date_suits_the_version_of_the_tag(version, frame_id, other):
     assert write(path, "Jazz") == 0
     assert frame_id in path.read_bytes()[:200]
     assert read_embedded(path).fields["date"] == [str(MediaFile(path).date)] == ["2001-05-17"]
+
+
+def is_named_beside_a_good_file(path, capsys):
+    """Return the reason given for a file that a write leaves as it is, while it writes another."""
+    good, before = bare(".flac"), path.read_bytes()
+    assert earmark("write", predict((path, "genre", "Jazz"), (good, "genre", "Jazz")), "--apply") == 1
+    assert path.read_bytes() == before and taglib_tags(good)["EARMARK_GENRE"] == ["Jazz"]
+    return capsys.readouterr().err.split(f"{path.name}: ")[1]
+
+
+def test_atoms_nested_without_end_are_damage(capsys):
+    nest, path = b"", bare(".m4a", title="Song")
+    for _ in range(1500):
+        nest = atom(b"moof", nest)
+    path.write_bytes(path.read_bytes() + nest)
+    assert read_embedded(path).fields["title"] == ["Song"]
+    assert "nested" in is_named_beside_a_good_file(path, capsys)

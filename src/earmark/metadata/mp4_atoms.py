@@ -8,6 +8,7 @@ from earmark.errors import Missing
 from earmark.metadata.source import Source, Splice
 
 _PARENTS_OF_OFFSETS = (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"moof", b"traf", b"mfra")
+_MAX_DEPTH = 16  # of those; the standard nests five
 
 
 class Atom(NamedTuple):
@@ -65,12 +66,14 @@ def with_sizes_and_offsets(source: Source, splice: Splice, parents: list[Atom]) 
     return splices
 
 
-def _offset_tables(source: Source, parent: Atom | None) -> Iterator[tuple[int, int, str]]:
+def _offset_tables(source: Source, parent: Atom | None, depth: int = 0) -> Iterator[tuple[int, int, str]]:
     """Yield the start, length and `struct` code of each run of offsets from the start of the file."""
+    if depth > _MAX_DEPTH:
+        raise Missing("the file is damaged: its atoms are nested too deeply")
     for atom in children(source, parent):
         head = source.at(atom.body, 16).ljust(16, b"\0")
         if atom.kind in _PARENTS_OF_OFFSETS:
-            yield from _offset_tables(source, atom)
+            yield from _offset_tables(source, atom, depth + 1)
         elif atom.kind in (b"stco", b"co64"):
             width, code = (4, "I") if atom.kind == b"stco" else (8, "Q")
             yield atom.body + 8, min(int.from_bytes(head[4:8]), max(0, atom.end - atom.body - 8) // width), code
