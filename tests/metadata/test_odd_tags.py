@@ -1,6 +1,9 @@
 """Tags and files that are unusual, and easy to get wrong."""
 
 import codecs
+import subprocess
+import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from mutagen.id3 import ID3, TALB
 from mutagen.id3._util import unsynch
 from mutagen.wave import WAVE
 from tagged_files import (
+    ART,
     ape_tag,
     atom,
     bare,
@@ -17,6 +21,7 @@ from tagged_files import (
     id3_tag,
     mp3,
     predict,
+    syncsafe,
     taglib_tags,
     undo,
     write,
@@ -168,3 +173,60 @@ def test_atoms_nested_without_end_are_damage(capsys):
     path.write_bytes(path.read_bytes() + nest)
     assert read_embedded(path).fields["title"] == ["Song"]
     assert "nested" in is_named_beside_a_good_file(path, capsys)
+
+
+def compressed(frame_id, body, version=4):
+    length, flags = (syncsafe(len(body)), 0x09) if version == 4 else (len(body).to_bytes(4), 0x80)
+    return frame(frame_id, length + zlib.compress(body), version, flags)
+
+
+def huge_picture(version=4):
+    return compressed(b"APIC", b"\0image/jpeg\0\3\0" + bytes(60 * 2**20), version)
+
+
+def wav_with(tag):
+    chunks = bare(".wav").read_bytes()[8:] + b"id3 " + len(tag).to_bytes(4, "little") + tag + bytes(len(tag) % 2)
+    (path := Path("song.wav")).write_bytes(b"RIFF" + len(chunks).to_bytes(4, "little") + chunks)
+    return path
+
+
+FOLK = frame(b"TCON", b"\0Folk")
+SWOLLEN = {
+    "v2.3": lambda: mp3(id3_tag(huge_picture(3) * 30 + FOLK)),
+    "v2.4": lambda: mp3(id3_tag(huge_picture() * 30 + FOLK, 4)),
+    "a tag for each": lambda: mp3(id3_tag(huge_picture() + FOLK, 4) * 30),
+    "text": lambda: mp3(id3_tag(compressed(b"TPE1", b"\0" + b"ab\0" * 20 * 2**20) * 30 + FOLK, 4)),
+    "WAV": lambda: wav_with(id3_tag(huge_picture() * 30 + FOLK, 4)),
+    "before FLAC": lambda: prefixed(bare(".flac").rename("swollen.flac"), id3_tag(huge_picture() * 30 + FOLK, 4)),
+}
+READ_AND_DECODE = """
+import re, sys
+from earmark.audio.decode import decode
+from earmark.metadata.embedded import read_embedded
+print(*read_embedded(sys.argv[1]).fields["genre"], decode(sys.argv[1]).seconds)
+print(re.search(r"VmHWM:\\s*(\\d+) kB", open("/proc/self/status").read())[1])
+"""
+
+
+def prefixed(path, tag):
+    path.write_bytes(tag + path.read_bytes())
+    return path
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
+@pytest.mark.parametrize("kind", SWOLLEN)
+def test_frames_that_unpack_to_gigabytes_are_neither_unpacked_nor_written(kind, capsys):
+    path = SWOLLEN[kind]()
+    run = subprocess.run([sys.executable, "-c", READ_AND_DECODE, path], capture_output=True, text=True, check=True)
+    genre, seconds, kilobytes = run.stdout.split()
+    assert (genre, float(seconds)) == ("Folk", pytest.approx(0.2, abs=0.05))
+    assert int(kilobytes) < 500_000
+    assert "compressed" in is_named_beside_a_good_file(path, capsys)
+
+
+def test_compressed_frames_of_a_usual_size_are_read_and_kept():
+    frames = compressed(b"APIC", b"\0image/jpeg\0\3\0" + ART) + compressed(b"PRIV", bytes(10 * 2**20))
+    path = mp3(id3_tag(frames + compressed(b"TCON", b"\0Folk"), 4))
+    assert write(path, "Jazz", field="genre") == 0
+    assert frames in path.read_bytes()
+    assert (read_content(path).fields["genre"], read_content(path).pictures) == (["Folk"], [ART])

@@ -12,6 +12,8 @@ import av
 from earmark._util.media import LENIENT_TAGS, OPEN_OPTIONS
 from earmark.audio import ogg
 from earmark.errors import Failed, Missing
+from earmark.metadata.containers import swollen_frames
+from earmark.metadata.source import blanked
 
 
 class _NotAudio(Missing):
@@ -26,13 +28,14 @@ class AudioFile:
         self.size = size
         self.containers = containers
         self.error: BaseException | None = None
+        self._hidden = swollen_frames(file)
 
     def read_at(self, offset: int, count: int) -> bytes:
         """Return up to `count` bytes. An error ends all reading, and `open_audio` raises it when its block ends."""
         if self.error is None:
             try:
                 self.file.seek(offset)
-                return self.file.read(count)
+                return blanked(self.file.read(count), offset, self._hidden)
             except BaseException as error:  # not even an interrupt could pass through FFmpeg
                 self.error = error
         return b""

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import IO, NamedTuple, NoReturn
 
 from earmark.errors import Missing
 from earmark.metadata import foreign, id3
@@ -40,6 +40,28 @@ class Tags(NamedTuple):
 
 def read_tags(source: Source) -> Tags:
     """Find a file's tags. Damage ends them early and raises nothing, while a read error raises `OSError`."""
+    tags = _read_container(source)
+    if tags.main and source.swollen:
+        tags.main.place = _refuse_swollen
+    return tags
+
+
+def swollen_frames(file: IO[bytes]) -> list[range]:
+    """Return where a file has ID3v2 frames that FFmpeg would unpack to too much. May raise `OSError`."""
+    source = Source(file)
+    head = source.at(0, 12)
+    if head.startswith(b"ID3"):
+        _leading_tags(source)
+    elif _IFF.match(head) or head.startswith((b"DSD ", b"FRM8")):
+        _read_container(source)
+    return source.swollen
+
+
+def _refuse_swollen(_: bytes | None) -> NoReturn:
+    raise Missing("the compressed frames of its ID3v2 tag unpack to more than earmark reads")
+
+
+def _read_container(source: Source) -> Tags:
     head = source.at(0, 28)
     if _IFF.match(head):
         return Tags(*read_iff(source))
@@ -62,11 +84,7 @@ def read_tags(source: Source) -> Tags:
 
 def _read_stream(source: Source) -> Tags:
     """Read a stream that may have ID3v2 tags before it and other tags after it, as mp3 and FLAC do."""
-    leading: list[tuple[int, id3.ID3]] = []
-    audio = 0
-    while (start := _next_tag(source, audio)) is not None and (tag := id3.tag_at(source, start)):
-        leading.append((start, tag))
-        audio = start + tag.size
+    leading, audio = _leading_tags(source)
     around = [*(tag.items for _, tag in leading), *trailing_tags(source)]
     head = source.at(audio, 4)
     if head == b"fLaC":
@@ -88,6 +106,15 @@ def _read_stream(source: Source) -> Tags:
             "moves its ID3v2 tag before the stray bytes that hide it from players",
         ]
     return Tags(first, around[1:] if leading else around)
+
+
+def _leading_tags(source: Source) -> tuple[list[tuple[int, id3.ID3]], int]:
+    """Return the ID3v2 tags before a stream, each with its offset, and the offset of what follows them."""
+    leading, end = [], 0
+    while (start := _next_tag(source, end)) is not None and (tag := id3.tag_at(source, start)):
+        leading.append((start, tag))
+        end = start + tag.size
+    return leading, end
 
 
 def _next_tag(source: Source, offset: int) -> int | None:

@@ -1,20 +1,19 @@
 """ID3v2.2, v2.3 and v2.4 tags, as lists of raw frames."""
 
 import re
-import zlib
 from collections.abc import Iterable, Sequence
 
 from mutagen.id3 import Frames
 
 from earmark._util.text import name_key
 from earmark.errors import Missing
-from earmark.metadata.id3_frames import FRAME_FIELDS, LONG_IDS, SHORT_IDS, picture_body, read_frame, text_body
+from earmark.metadata.id3_frames import FRAME_FIELDS, LONG_IDS, SHORT_IDS, is_text, picture_body, read_frame, text_body
+from earmark.metadata.inflating import Inflater
 from earmark.metadata.source import Source
 from earmark.metadata.tag import SEPARATOR, Item, Tag, keys_of, readable
 
 HEADER = re.compile(rb"ID3[\x02-\x04][^\xff].[\x00-\x7f]{4}", re.DOTALL)
 HEADER_BYTES = 10
-MAX_INFLATED_BYTES = 65 * 2**20  # of a compressed frame: just over the limit for a cover
 
 _UNSYNCHRONISED, _EXTENDED, _FOOTER = 0x80, 0x40, 0x10
 _NEW_TAG = b"ID3\3\0\0\0\0\2\0" + bytes(256)  # v2.3, which all players read, with some padding
@@ -51,7 +50,11 @@ def tag_at(source: Source, offset: int, room: int = 2**29) -> "ID3 | None":
         return None
     size = min(room, HEADER_BYTES + syncsafe(header[6:]))
     has_footer = header[3] == 4 and header[5] & _FOOTER and source.at(offset + size, 3) == b"3DI"
-    return ID3(source.at(offset, size), has_footer=bool(has_footer))
+    refusals = source.inflater.refusals
+    tag = ID3(source.at(offset, size), has_footer=bool(has_footer), inflater=source.inflater)
+    if source.inflater.refusals > refusals:
+        source.swollen.append(range(offset + tag.frames_start, offset + size))
+    return tag
 
 
 class ID3(Tag):
@@ -59,7 +62,7 @@ class ID3(Tag):
 
     adds_in_front = True  # Players stop at the first frame that they find ill-formed.
 
-    def __init__(self, content: bytes = b"", *, has_footer: bool = False) -> None:
+    def __init__(self, content: bytes = b"", *, has_footer: bool = False, inflater: Inflater | None = None) -> None:
         self.exists = bool(content)
         self.size = len(content) + (HEADER_BYTES if has_footer else 0)
         content = content or _NEW_TAG
@@ -72,11 +75,12 @@ class ID3(Tag):
         # Before v2.4 the whole tag is unsynchronised, and sizes count the bytes without that. Some only claim to be.
         self._is_stuffed = self.version < 4 and bool(self._flags & _UNSYNCHRONISED) and not _FALSE_SYNC.search(body)
         raws, offset = [], self._first_frame(body)
+        self.frames_start = HEADER_BYTES + offset
         while end := self._frame_end(body, offset):
             raws.append(body[offset:end])
             offset = end
         self._rest = body[offset:]
-        self.items = self._read(raws)
+        self.items = self._read(raws, inflater)
 
     def read(self, raws: Iterable[bytes]) -> list[Item]:
         """An undo may bring frames from before another tagger laid the tag out anew. They take its present layout."""
@@ -88,8 +92,9 @@ class ID3(Tag):
         stuff = self._is_stuffed and any(b"\xff\0" in raw for raw in raws)
         return self._read([raw if raw in own else self._fitted(raw, stuff=stuff) for raw in raws])
 
-    def _read(self, raws: list[bytes]) -> list[Item]:
-        items = [read_frame(*self._unpack(raw), self.version)._replace(raw=raw) for raw in raws]
+    def _read(self, raws: list[bytes], inflater: Inflater | None = None) -> list[Item]:
+        inflater = inflater or Inflater()
+        items = [read_frame(*self._unpack(raw, inflater), self.version)._replace(raw=raw) for raw in raws]
         first = {item.key: item.texts[0] for item in reversed(items) if item.texts}
         for index, item in enumerate(items):
             if item.key == "TYER":
@@ -112,7 +117,7 @@ class ID3(Tag):
     def make(self, key: str, texts: Sequence[str], like: Item | None = None) -> list[bytes]:
         # Only v2.4 has lists. The customary `/` of v2.3 would make `Pop/Rock` ambiguous.
         texts = texts if self.version == 4 and not key.startswith(("COMM", "USLT")) else [SEPARATOR.join(texts)]
-        language = self._unpack(like.raw)[1][1:4].ljust(3) if like else b"eng"
+        language = self._unpack(like.raw, Inflater())[1][1:4].ljust(3) if like else b"eng"
         return [self._pack(key[:4], text_body(key, list(map(readable, texts)), self.version, language))]
 
     def carry(self, item: Item) -> list[bytes]:
@@ -181,8 +186,8 @@ class ID3(Tag):
             flags |= 0x02 if body[0] == 1 else 0
         return raw[:4] + size + bytes([raw[8], flags]) + body
 
-    def _unpack(self, raw: bytes) -> tuple[str, bytes]:
-        """Return a frame's id as in v2.3, and its body. That is empty if it is encrypted or damaged."""
+    def _unpack(self, raw: bytes, inflater: Inflater) -> tuple[str, bytes]:
+        """Return a frame's id as in v2.3, and its body. That is empty if it is encrypted, damaged or too large."""
         frame = _resynchronise(raw) if self._is_stuffed else raw
         frame_id, body = frame[: self._id_bytes].decode("latin-1").rstrip("\0 "), frame[self._head_bytes :]
         flags = frame[9] if self.version > 2 else 0
@@ -193,12 +198,8 @@ class ID3(Tag):
         else:
             grouped, compressed, encrypted, has_length = flags & 0x20, flags & 0x80, flags & 0x40, flags & 0x80
         body = b"" if encrypted else body[(1 if grouped else 0) + (4 if has_length else 0) :]
-        if compressed:
-            try:
-                body = zlib.decompressobj().decompress(body, MAX_INFLATED_BYTES)
-            except zlib.error:
-                body = b""
-        return LONG_IDS.get(frame_id, frame_id), body
+        frame_id = LONG_IDS.get(frame_id, frame_id)
+        return frame_id, inflater.inflate(body, is_text=is_text(frame_id)) if compressed else body
 
     def _pack(self, frame_id: str, body: bytes) -> bytes:
         flags = b"\0\0"

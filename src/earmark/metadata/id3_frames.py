@@ -50,12 +50,17 @@ def read_frame(frame_id: str, body: bytes, version: int) -> Item:
         if frame_id == "COMM" and description in ("", "ID3v1 Comment"):
             return Item("comment", texts, f"COMM:{description}".rstrip(":"))
         return Item(field_name(description), texts, f"{frame_id}:{description}")
-    if frame_id in ("GRP1", "MVNM", "MVIN") or (frame_id.startswith("T") and frame_id not in ("TIPL", "TMCL")):
+    if is_text(frame_id) and frame_id not in ("TIPL", "TMCL"):
         texts = _strings(body[1:], encoding)
         if frame_id == "TCON":
             texts = [name for text in texts for name in genre_names(text)]
         return Item(FRAME_FIELDS.get(frame_id, frame_id.lower()), texts, frame_id)
     return Item()
+
+
+def is_text(frame_id: str) -> bool:
+    """Say whether a frame holds strings."""
+    return frame_id.startswith("T") or frame_id in ("COMM", "USLT", "SYLT", "GRP1", "MVNM", "MVIN")
 
 
 def genre_names(text: str) -> list[str]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
+from earmark.metadata.inflating import Inflater
+
 BLOCK_BYTES = 2**20
 
 
@@ -27,6 +29,8 @@ class Source:
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
         self.size = file.seek(0, io.SEEK_END)
+        self.inflater = Inflater()
+        self.swollen: list[range] = []  # the frames of each ID3v2 tag found so far that unpacks to too much
 
     def at(self, offset: int, size: int) -> bytes:
         """Return up to `size` bytes."""
@@ -48,7 +52,7 @@ class Source:
     def lent(self) -> Iterator[IO[bytes]]:
         """Lend the file to a library. A read error is raised at the end, whatever the library made of it."""
         self.file.seek(0)
-        watched = _Watched(self.file)
+        watched = _Watched(self.file, self.swollen)
         try:
             yield watched  # type: ignore[misc]
         finally:
@@ -56,11 +60,20 @@ class Source:
                 raise watched.error
 
 
+def blanked(content: bytes, offset: int, spans: list[range]) -> bytes:
+    """Return what was read at an offset, with nulls in the spans. FFmpeg unpacks any frame, but skips padding."""
+    for span in spans:
+        start, end = max(0, span.start - offset), min(len(content), span.stop - offset)
+        if start < end:
+            content = content[:start] + bytes(end - start) + content[end:]
+    return content
+
+
 class _Watched:
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], hidden: list[range]) -> None:
         self.name, self.tell = file.name, file.tell
         self.error: OSError | None = None
-        self._file = file
+        self._file, self._hidden = file, hidden
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         try:
@@ -72,7 +85,8 @@ class _Watched:
 
     def read(self, size: int = -1) -> bytes:
         try:
-            return self._file.read(size)
+            offset = self.tell()
+            return blanked(self._file.read(size), offset, self._hidden)
         except OSError as error:
             self.error = error
             return b""
