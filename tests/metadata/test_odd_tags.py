@@ -230,3 +230,35 @@ def test_compressed_frames_of_a_usual_size_are_read_and_kept():
     assert write(path, "Jazz", field="genre") == 0
     assert frames in path.read_bytes()
     assert (read_content(path).fields["genre"], read_content(path).pictures) == (["Folk"], [ART])
+
+
+def write_grouping(path, tag):
+    return earmark("write", predict((path, "grouping", tag)), "--field", "grouping", "--apply")
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+@pytest.mark.parametrize(("in_tit1", "in_grp1"), [("", ""), ("Mine", ""), ("", "Mine"), ("Mine", "Mine")])
+def test_a_grouping_makes_no_work_and_changes_none(version, in_tit1, in_grp1):
+    texts = zip((b"TT1", b"GP1") if version == 2 else (b"TIT1", b"GRP1"), (in_tit1, in_grp1), strict=True)
+    frames = b"".join(frame(frame_id, b"\0" + text.encode(), version) for frame_id, text in texts if text)
+    path = mp3(id3_tag(frames + bytes(20), version))
+    before, work = path.read_bytes(), taglib_tags(path).get("WORK")
+    assert write_grouping(path, "Sad") == 0
+    assert taglib_tags(path)["GROUPING"] == ["Mine; Sad" if frames else "Sad"]
+    assert taglib_tags(path).get("WORK") == work
+    assert MediaFile(path).grouping == (in_tit1 or None)
+    assert read_embedded(path).fields.get("grouping") == (["Mine"] if frames else None)
+    assert undo() == 0 and path.read_bytes() == before
+
+
+@pytest.mark.parametrize("tag", ["Slow", ""])
+@pytest.mark.parametrize("mine", [[], ["Mine"]])
+def test_guesses_in_both_frames_of_a_grouping_are_removed_from_both(mine, tag):
+    text = b"\0" + "; ".join([*mine, "Sad"]).encode()
+    mark = frame(b"TXXX", b'\0EARMARK-GUESSED\0{"grouping":{"kept":[],"guessed":["Sad"]}}')
+    path = mp3(id3_tag(mark + frame(b"GRP1", text) + frame(b"TIT1", text)))
+    before = path.read_bytes()
+    assert write_grouping(path, tag) == 0
+    seen = taglib_tags(path)
+    assert (seen.get("WORK", []), seen.get("GROUPING", [""])) == (mine, ["; ".join(filter(None, [*mine, tag]))])
+    assert undo() == 0 and path.read_bytes() == before

@@ -115,8 +115,11 @@ def test_a_comment_or_grouping_is_one_string_for_all(suffix, tagger, field):
         song.save()
     assert write(path, "Sad", "Slow", field=field) == 0
     expected = f"{mine}; Sad; Slow"
-    assert set(taglib_tags(path)[field.upper()]) == {expected} == {getattr(MediaFile(path), attribute)}
+    assert set(taglib_tags(path)[field.upper()]) == {expected}
     assert read_embedded(path).fields[field] == [mine]
+    if (suffix, field) == (".mp3", "grouping"):  # beets and FFmpeg read only TIT1, which is TagLib's work.
+        expected = mine
+    assert getattr(MediaFile(path), attribute) == expected
     assert any(expected in value for value in ffprobe_tags(path).values())
 
 

@@ -108,11 +108,8 @@ class ID3(Tag):
     def keys(self, field: str, items: list[Item]) -> list[str]:
         standard = [frame_id for frame_id, name in FRAME_FIELDS.items() if name == name_key(field)]
         keys = [*keys_of(field, items), *(key for key in standard if key != "TMOO" or self.version == 4)]
-        # beets reads a grouping in TIT1, but iTunes and TagLib read it in GRP1, and may keep a work in the other.
-        found = {item.key: item for item in reversed(items) if any(item.texts)}
-        if (work := found.get("TIT1")) and (work.name == "work" or found.get("GRP1", work).texts != work.texts):
-            keys = [key for key in keys if key != "TIT1"]
-        return list(dict.fromkeys(keys)) or [f"TXXX:{field.upper()}"]
+        # beets and FFmpeg keep a grouping in TIT1, but to iTunes and TagLib anything there is the name of a work.
+        return [key for key in dict.fromkeys(keys) if key != "TIT1"] or [f"TXXX:{field.upper()}"]
 
     def make(self, key: str, texts: Sequence[str], like: Item | None = None) -> list[bytes]:
         # Only v2.4 has lists. The customary `/` of v2.3 would make `Pop/Rock` ambiguous.
