@@ -1,6 +1,9 @@
 """Tags and files that are unusual, and easy to get wrong."""
 
 import codecs
+import errno
+import os
+import stat
 import subprocess
 import sys
 import zlib
@@ -262,3 +265,28 @@ def test_guesses_in_both_frames_of_a_grouping_are_removed_from_both(mine, tag):
     seen = taglib_tags(path)
     assert (seen.get("WORK", []), seen.get("GROUPING", [""])) == (mine, ["; ".join(filter(None, [*mine, tag]))])
     assert undo() == 0 and path.read_bytes() == before
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, errno.EPERM, errno.ENOTSUP], ids=errno.errorcode.get)
+@pytest.mark.parametrize("call", ["listxattr", "getxattr", "setxattr"])
+def test_a_denied_attribute_costs_neither_the_mode_nor_the_others(monkeypatch, call, code):
+    path, names = bare(".flac"), ["user.first", "user.denied", "user.last"]
+    path.chmod(0o666)
+    os.utime(path, (0, 0))
+    try:
+        for name in names:
+            os.setxattr(path, name, b"value")
+    except (AttributeError, OSError):
+        pytest.skip("needs Linux's extended attributes")
+    allowed = getattr(os, call)
+
+    def denying(file, *arguments, **options):
+        if not arguments or arguments[0] == "user.denied":
+            raise OSError(code, os.strerror(code))
+        return allowed(file, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, call, denying)
+        assert write(path, "Jazz") == 0
+    assert stat.S_IMODE(path.stat().st_mode) == 0o666 and path.stat().st_mtime > 0
+    assert set(names) & set(os.listxattr(path)) == (set() if call == "listxattr" else {"user.first", "user.last"})

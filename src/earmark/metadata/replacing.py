@@ -1,10 +1,10 @@
 """Putting a changed copy in the place of a user's file, so that a kill leaves it either old or new."""
 
 import ctypes
+import errno
 import fcntl
 import hashlib
 import os
-import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from earmark.errors import Missing
 
 LOCK_SUFFIX = ".earmark-lock"
 _COPYFILE_ACL, _COPYFILE_XATTR = 1, 4  # from macOS's copyfile.h
+_DENIED_OR_ABSENT = (errno.EACCES, errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENODATA, errno.EINVAL)
 
 
 def check_writable(path: Path) -> None:
@@ -75,10 +76,32 @@ def _copy_attributes(path: Path, copy: Path, status: os.stat_result) -> None:
     for owner in ((-1, status.st_gid), (status.st_uid, -1)):
         with suppress(OSError):  # Only root may give a file away.
             os.chown(copy, *owner)
-    if sys.platform == "darwin":  # There `copystat` leaves out extended attributes, such as Finder's tags.
+    if sys.platform == "darwin":  # There Python has no calls for extended attributes, such as Finder's tags.
         system = ctypes.CDLL(None, use_errno=True)
         if system.copyfile(os.fsencode(path), os.fsencode(copy), None, _COPYFILE_ACL | _COPYFILE_XATTR) < 0:
             raise Missing(f"cannot keep its extended attributes: {os.strerror(ctypes.get_errno())}")
+    elif hasattr(os, "listxattr"):
+        _copy_extended_attributes(path, copy)
     with suppress(PermissionError):  # FAT drives have no permissions to set.
-        shutil.copystat(path, copy)
-        os.utime(copy)  # Players and backups go by this time.
+        copy.chmod(stat.S_IMODE(status.st_mode))
+    if hasattr(os, "chflags"):
+        with _where_allowed():
+            os.chflags(copy, getattr(status, "st_flags", 0))
+
+
+def _copy_extended_attributes(path: Path, copy: Path) -> None:
+    with _where_allowed():
+        # An access control list comes last, as it may take away the right to set the others.
+        for name in sorted(os.listxattr(path), key=lambda name: name.startswith("system.")):
+            with _where_allowed():
+                os.setxattr(copy, name, os.getxattr(path, name))
+
+
+@contextmanager
+def _where_allowed() -> Iterator[None]:
+    """Pass over what the system denies or lacks. A full disk or a read error still fails the write."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _DENIED_OR_ABSENT:
+            raise
