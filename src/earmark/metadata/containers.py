@@ -14,7 +14,8 @@ from earmark.metadata.tag import Item, Tag
 from earmark.metadata.trailers import trailing_tags
 from earmark.metadata.vorbis import read_flac
 
-NOT_WRITABLE = "damaged, or not mp3, FLAC, Ogg, Opus, m4a, AIFF or WAV"
+WRITABLE = "mp3, FLAC, Ogg, Opus, m4a, AIFF or WAV"
+NOT_WRITABLE = f"damaged, or not {WRITABLE}"
 MAX_STRAY_BYTES = 2**16  # before an ID3v2 tag, or between two
 
 _IFF = re.compile(rb"RIFF....WAVE|FORM....AIF[FC]", re.DOTALL)
@@ -22,6 +23,22 @@ _MP4 = re.compile(rb"....(ftyp|moov|mdat|free|skip|wide)", re.DOTALL)
 _ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
 # Matroska, CAF, AVI, RF64, Wave64, FLV, RealMedia, AU and OpenMG
 _OTHER_CONTAINERS = (b"\x1aE\xdf\xa3", b"caff", b"RIFF", b"RF64", b"riff", b"FLV", b".RMF", b".snd", b"ea3")
+# The formats that FFmpeg does not know, takes for WAV, or calls by a name that their users do not.
+_FORMAT_NAMES = {
+    _ASF: "WMA",
+    b"RF64": "RF64",
+    b"BW64": "BW64",
+    b"RIFX": "RIFX",
+    b"riff": "Wave64",
+    b"\x1aE\xdf\xa3": "Matroska",
+    b"FRM8": "DSDIFF",
+    b"MAC ": "Monkey's Audio",
+    b"wvpk": "WavPack",
+    b"MPCK": "Musepack",
+    b"MP+": "Musepack",
+    b"OFR ": "OptimFROG",
+}
+_WRITABLE_IN_FFMPEG = ("mp3", "flac", "ogg", "mov", "aiff", "wav")
 # MPEG audio and AAC, AC-3, TTA, Monkey's Audio, WavPack, Musepack, TAK and OptimFROG have no tags of their own.
 _BARE_STREAM = re.compile(rb"\xff[\xe0-\xff]|\x0b\x77|TTA1|MAC |wvpk|MPCK|MP\+|tBaK|OFR ")
 _STRAY_TAG = re.compile(id3.HEADER.pattern + rb"(?:[A-Z][A-Z0-9]{2}|\0\0\0)", re.DOTALL)
@@ -44,6 +61,15 @@ def read_tags(source: Source) -> Tags:
     if tags.main and source.swollen:
         tags.main.place = _refuse_swollen
     return tags
+
+
+def why_not_writable(source: Source) -> str:
+    """Say why a file has no place for a tag: its format, if that is the reason, or else damage."""
+    head = source.at(_leading_tags(source)[1], len(_ASF))
+    name = next((name for magic, name in _FORMAT_NAMES.items() if head.startswith(magic)), "")
+    if not name and (demuxer := foreign.ffmpeg_format(source).partition(",")[0]) not in _WRITABLE_IN_FFMPEG:
+        name = demuxer.upper()
+    return f"its format, {name}, cannot be written: it must be {WRITABLE}" if name else NOT_WRITABLE
 
 
 def swollen_frames(file: IO[bytes]) -> list[range]:
@@ -96,7 +122,7 @@ def _read_stream(source: Source) -> Tags:
 
     def place(rendered: bytes | None) -> list[Splice]:
         if audio >= source.size or not _is_mp3(source, audio):  # A damaged size can take in all of the audio.
-            raise Missing(NOT_WRITABLE)
+            raise Missing(why_not_writable(source))
         return [Splice(0, start + first.size, (rendered or b"") + source.at(0, start))]
 
     first.place = place
