@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from earmark._util.text import folded, name_key, split_values
 from earmark.errors import Missing
-from earmark.metadata.containers import NOT_WRITABLE, read_tags
+from earmark.metadata.containers import read_tags, why_not_writable
 from earmark.metadata.guesses import MARK_FIELD, Mark, Marks, is_own_field, without
 from earmark.metadata.source import Source, Splice
 from earmark.metadata.tag import SEPARATOR, Item, readable
@@ -19,7 +19,7 @@ class Editor:
     def __init__(self, source: Source) -> None:
         tags = read_tags(source)
         if tags.main is None:
-            raise Missing(NOT_WRITABLE)
+            raise Missing(why_not_writable(source))
         self.tag, self._others = tags.main, tags.others
         self.marks = Marks.read(tags.all)
         # The marks are no item until `finish`, so that the positions of the others do not depend on them.
