@@ -3,6 +3,7 @@
 import codecs
 import errno
 import os
+import shutil
 import stat
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from tagged_files import (
     atom,
     bare,
     earmark,
+    encoded,
     frame,
     id3_tag,
     mp3,
@@ -290,3 +292,36 @@ def test_a_denied_attribute_costs_neither_the_mode_nor_the_others(monkeypatch, c
         assert write(path, "Jazz") == 0
     assert stat.S_IMODE(path.stat().st_mode) == 0o666 and path.stat().st_mtime > 0
     assert set(names) & set(os.listxattr(path)) == (set() if call == "listxattr" else {"user.first", "user.last"})
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options", "format_name"),
+    [
+        ("a.wma", "pcm_s16le", {}, "WMA"),
+        ("a.wav", "pcm_s16le", {"rf64": "always"}, "RF64"),
+        ("a.w64", "pcm_s16le", {}, "Wave64"),
+        ("a.mka", "flac", {}, "Matroska"),
+        ("a.wv", "wavpack", {}, "WavPack"),
+        ("a.aac", "aac", {"write_id3v2": "1"}, "AAC"),
+    ],
+)
+def test_a_format_that_cannot_be_written_is_not_called_damaged(name, codec, options, format_name, capsys):
+    reason = is_named_beside_a_good_file(encoded(name, codec, options=options), capsys)
+    assert f"{format_name}, cannot be written" in reason and "damaged" not in reason
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "seen"),
+    [
+        ("utf16_big_endian.mp3", "GENRE", ["Rock", "Pop", "Jazz"]),
+        ("unsynchronised.mp3", "GENRE", ["Folk; Jazz"]),
+        ("short_id3v1.wav", "GENRE", ["Jazz"]),
+        ("dated.wav", "DATE", ["2001-05-17"]),
+    ],
+)
+def test_the_reference_files(shared, name, field, seen):
+    path = Path(shutil.copyfile(shared / "reference/faults" / name, name))
+    before = path.read_bytes()
+    assert write(path, "Jazz", field="genre") == 0
+    assert taglib_tags(path)[field] == seen and path.read_bytes().endswith(before[-128:]) == (name != "dated.wav")
+    assert undo() == 0 and path.read_bytes() == before
