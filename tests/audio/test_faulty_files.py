@@ -4,6 +4,7 @@ import errno
 import io
 
 import av
+import mutagen.asf
 import numpy as np
 import pytest
 from signals import FORMATS, RATE, drop_xing_frame, encode, music, retag, rms
@@ -73,9 +74,10 @@ def test_silence_that_outlasts_the_span_is_missing(tmp_path):
         decode(encode(tmp_path, "flac", np.zeros((1, 9 * RATE))), (1, 3))
 
 
-def remux(path, suffix, **options):
+def remux(path, suffix, metadata=(), **options):
     target = path.with_name(f"remuxed{suffix}")
     with av.open(str(path)) as old, av.open(str(target), "w", options=options) as new:
+        new.metadata.update(metadata)
         stream = new.add_stream_from_template(old.streams.audio[0])
         for packet in old.demux(audio=0):
             if packet.size:
@@ -111,6 +113,14 @@ def decode_in_part(path):
     with av.open(str(path)) as container:
         stream = container.streams.audio[0]
         return sum(packet.duration or 0 for packet in container.demux(stream)) * stream.time_base
+
+
+def test_a_short_wma_whose_tags_have_shrunk_is_whole(tmp_path):
+    """Taggers leave the size of the file, as its header states it, as it was."""
+    path = remux(encode(tmp_path, "mp3", music(3, 16000), 16000), ".wma", {"lyrics": "la " * 9000})
+    before = decode(path).samples
+    mutagen.asf.ASF(path).delete()
+    np.testing.assert_array_equal(decode(path).samples, before)
 
 
 def test_a_short_wav_from_a_pipe_is_whole(tmp_path):

@@ -41,6 +41,8 @@ def is_cut_off(audio: AudioFile, seconds: float) -> bool:
         pattern, byte_order = STATED_SIZES[container.format.name]
         found = re.search(pattern, audio.read_at(0, HEADER_BYTES), re.DOTALL)
         stated_bytes = int.from_bytes(found[1], byte_order) if found else 0
+        if container.format.name == "asf":
+            stated_bytes = min(stated_bytes, _asf_data_end(audio))
         return audio.size * (1 + SLACK_SECONDS / seconds) < stated_bytes < UNKNOWN_BYTES
     if container.format.name in ("mp3", "aac"):
         packets = list(demux(stream))
@@ -52,6 +54,12 @@ def is_cut_off(audio: AudioFile, seconds: float) -> bool:
             return len(last) < _mp3_frame_bytes(last, codec.sample_rate)
     stated = stream.duration * tick_seconds(stream) if stream.duration else (container.duration or 0) / 1e6
     return stated > seconds + SLACK_SECONDS
+
+
+def _asf_data_end(audio: AudioFile) -> int:
+    """Return where the Header and Data Objects end. Taggers resize the first, and leave the file's stated size."""
+    header_bytes = min(int.from_bytes(audio.read_at(16, 8), "little"), audio.size)
+    return header_bytes + int.from_bytes(audio.read_at(header_bytes + 16, 8), "little")
 
 
 def _mp3_frame_bytes(frame: bytes, rate: int) -> int:
