@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from earmark.library.finding import Examples, score_songs
 from earmark.library.index import Index
 from earmark.library.learning import learn
-from earmark.library.remembering import choose_settings
+from earmark.library.workspace import Workspace
 
 DRAWS, EXAMPLES = 40, 5
 
@@ -42,7 +42,7 @@ if __name__ == "__main__":
     corpus = (SHARED / "data/tags").resolve()
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    index = learn(choose_settings(corpus / "audio")).index
+    index = learn(Workspace.to_learn(corpus / "audio")).index
     assert not index.labels.tags
     songs = pd.read_csv(corpus / "songs.csv", index_col="path").loc[[f"audio/{song.id}" for song in index.songs]]
     figures = {

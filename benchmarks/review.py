@@ -35,8 +35,8 @@ from earmark.library.index import Index
 from earmark.library.learning import learn
 from earmark.library.likeness import COMPONENTS, fit_space
 from earmark.library.quality import tag_qualities
-from earmark.library.remembering import choose_settings
 from earmark.library.results_folder import INDEX
+from earmark.library.workspace import Workspace
 
 TAGS, EXAMPLES, ANSWERS, PARTS = 50, 3, 20, 5
 # Scrolls by a fast flick's worth in each frame, and returns the milliseconds between frames.
@@ -153,7 +153,7 @@ def simulate(folder: Path) -> None:
     tables = [folder / USER_DATA / name for name in (ANSWERS_FILE, TAG_EDITS_FILE)]
     assert not any(map(Path.exists, tables)), f"{folder} has answers of its own"
     with chdir(folder):
-        assert not learn(choose_settings(corpus / "audio")).index.labels.tags
+        assert not learn(Workspace.to_learn(corpus / "audio")).index.labels.tags
     results, random = [], np.random.default_rng(0)
     with serving(folder) as (_, call):
         ids = {f"audio/{song['file']}": song["id"] for song in call("songs", query={}, count=500)["songs"]}

@@ -13,27 +13,8 @@ CONFIG = Path("config.yaml")
 # Where the working folder keeps what a user made. Unlike results and the cache, none of it can be made again.
 USER_DATA = Path("earmark-data")
 REMEMBERED = USER_DATA / "settings.yaml"
-ANSWERS_FILE, TAG_EDITS_FILE = "answers.csv", "tag-edits.csv"
-
-
-def read_config(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Return what `earmark learn` remembered, under the working folder's `config.yaml`, under the command line.
-
-    The remembered settings belong to one library, and are left out if `songs` names another.
-    """
-    given = merged(read_settings_file(CONFIG), overrides)
-    remembered = read_settings_file(REMEMBERED)
-    if given.get("songs") is None:
-        given.pop("songs", None)
-    elif songs_key(given["songs"]) != songs_key(remembered.get("songs", given["songs"])):
-        remembered = {}
-    return found_answers() | merged(remembered, given)
-
-
-def found_answers() -> dict[str, Any]:
-    """Return the setting that names this folder's answers, if it has any. They follow their songs to any library."""
-    has_any = any((USER_DATA / name).exists() for name in (ANSWERS_FILE, TAG_EDITS_FILE))
-    return {"answers": str(USER_DATA)} if has_any else {}
+STORED_TABLES = "answers.csv", "tag-edits.csv", "playlist-songs.csv"
+ANSWERS_FILE, TAG_EDITS_FILE, PLAYLIST_SONGS_FILE = STORED_TABLES
 
 
 def read_settings_file(file: Path) -> dict[str, Any]:
@@ -57,7 +38,8 @@ def songs_key(songs: Any) -> str:
 
 def short_path(path: str) -> str:
     """Return an absolute path, from the working folder if it lies there, so that the two can move together."""
-    return os.path.relpath(path) if Path(path).is_relative_to(Path.cwd()) else path
+    here = os.getcwd().rstrip(os.sep) + os.sep  # noqa: PTH109 (called for each song)
+    return os.path.normpath(path[len(here) :]) if f"{path}{os.sep}".startswith(here) and path else path
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

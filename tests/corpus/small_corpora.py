@@ -20,7 +20,10 @@ def read(songs, embedded=None, answers=(), **settings):
     def tags(paths):
         return [Embedded((embedded or {}).get(Path(path).name, {})) for path in paths]
 
-    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags, answers=answers)
+    if answers:
+        Path("answers.csv").write_text("\n".join(["song,category,tag,answer", *map(",".join, answers)]))
+        settings["answers"] = "."
+    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags, lambda paths: [""] * len(paths))
 
 
 def table(text, embedded=None, **settings):

@@ -109,7 +109,7 @@ def test_playlists_hide_no_mistake():
 
 
 def answers(category, tag, yes=(), no=()):
-    return [(f"music/{row:02}.mp3", category, tag, row in yes) for row in (*yes, *no)]
+    return [(f"{row:02}.mp3", category, tag, "yes" if row in yes else "no") for row in (*yes, *no)]
 
 
 def test_answers_override_single_cells_and_invent_no_negatives():

@@ -16,7 +16,7 @@ from earmark.library.finding import Examples, rank, read_examples, score_songs
 from earmark.library.glosses import GLOSSES
 from earmark.library.index import read_index
 from earmark.library.learning import learn
-from earmark.library.remembering import choose_settings
+from earmark.library.workspace import Workspace
 from earmark.resources import EXAMPLE
 
 
@@ -89,7 +89,7 @@ def test_stock_tags_rest_on_real_outputs_and_survive_the_loss_of_a_network():
 @pytest.mark.slow
 def test_words_and_stock_tags_fit_real_music(tmp_path, monkeypatch, weights, encoder):
     monkeypatch.chdir(tmp_path)
-    index = learn(choose_settings(EXAMPLE / "audio")).index
+    index = learn(Workspace.to_learn(EXAMPLE / "audio")).index
     songs = pd.read_csv(EXAMPLE / "songs.csv", index_col="path").loc[[f"audio/{song.id}" for song in index.songs]]
     known = songs.use.isin(["battle", "calm"]).to_numpy()
     is_calm = (songs.use == "calm")[known]

@@ -22,9 +22,9 @@ from earmark.experiment import extraction
 from earmark.library import stock
 from earmark.library.index import read_index
 from earmark.library.learning import learn
-from earmark.library.remembering import choose_settings
 from earmark.library.results_folder import ResultsFolder
 from earmark.library.tagging import StockTagger
+from earmark.library.workspace import Workspace
 
 MODEL, TABLE = Path("results/model.earmark"), Path("results/predictions.csv")
 
@@ -70,7 +70,7 @@ def test_tagging_files_that_were_heard_decodes_nothing(learned, monkeypatch):
     monkeypatch.setattr(extraction, "_run", no_tasks)
     files = ["music/20.flac", "music/21.flac"]
     assert list(genres(earmark.load(MODEL).tag(files, top=1)).values()) == ["Dark", "Bright"]
-    tagger = StockTagger(choose_settings().settings)
+    tagger = StockTagger(Workspace.to_learn().settings)
     assert settings["excerpt"] == tagger.excerpt
     assert len(tagger.tag(files, all=True)) == 2 * len(stock.TAGS)
 
@@ -122,14 +122,14 @@ def test_an_edited_table_a_foreign_model_and_a_running_process_are_respected(lea
     Path("elsewhere").mkdir()
     Path("elsewhere/model.earmark").write_text("mine")
     with pytest.raises(UserError, match="did not make"):
-        learn(choose_settings(overrides={"results": "elsewhere"}))
+        learn(Workspace.to_learn(overrides={"results": "elsewhere"}))
 
 
 def test_a_mistake_is_not_remembered(learned):
     mistakes = [{"overrides": {key: "gnere"}} for key in ("tags", "group_by", "only_tags")]
     for arguments in ({"playlists": ["absent.m3u"]}, *mistakes):
         with pytest.raises(UserError, match=r"absent\.m3u|gnere"):
-            learn(choose_settings(**arguments))
+            learn(Workspace.to_learn(**arguments))
     assert [tag.name for tag in learn().index.labels.tags] == ["Bright", "Dark", "shiny"]
 
 
@@ -147,7 +147,7 @@ def test_a_placeholder_does_not_keep_a_song_from_its_stock_genre(tmp_path, weigh
     for seed, genre in enumerate(["Unknown", "Gospel"]):
         make_song(tmp_path / f"music/{seed}.flac", seed)
         retag(tmp_path / f"music/{seed}.flac", genre=genre)
-    learned = learn(choose_settings("music"), cores=1)
+    learned = learn(Workspace.to_learn("music"), cores=1)
     assert learned.asked[:, learned.vocabulary.categories["genre"]].any(axis=1).tolist() == [True, False]
 
 
@@ -191,5 +191,5 @@ def test_folders_that_are_not_genres_get_stock_tags(tmp_path, weights, monkeypat
     monkeypatch.chdir(tmp_path)
     for song in range(8):
         write_audio(Path("music", ("Downloads", "Misc")[song % 2], f"{song}.flac"), tune(song, bright=song % 2), RATE)
-    assert learn(choose_settings("music")).no_labels
-    assert not learn(choose_settings(overrides={"genre_folders": True})).no_labels
+    assert learn(Workspace.to_learn("music")).no_labels
+    assert not learn(Workspace.to_learn(overrides={"genre_folders": True})).no_labels

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from earmark.config import REMEMBERED, read_config
+from earmark.config import REMEMBERED
 from earmark.errors import UserError
-from earmark.library.remembering import choose_settings
 from earmark.library.results_folder import ResultsFolder
+from earmark.library.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)
@@ -16,50 +16,54 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_arguments_add_up_and_can_be_forgotten():
-    choose_settings("all/music", ["a.m3u"], {"seed": "4", "min_songs": "7"}).remember()
-    choose_settings(None, ["./a.m3u", "b, c.m3u"]).remember()
-    settings = choose_settings().settings
+    Workspace.to_learn("all/music", ["a.m3u"], {"seed": "4", "min_songs": "7"}).remember()
+    Workspace.to_learn(None, ["./a.m3u", "b, c.m3u"]).remember()
+    settings = Workspace.to_learn().settings
     assert [file.name for file in settings.playlists] == ["a.m3u", "b, c.m3u"]
     assert (settings.songs.name, settings.seed, settings.min_songs, settings.excerpt) == ("music", 4, 7, "spread")
-    settings = choose_settings(overrides={"playlists": None, "min_songs": None}).settings
+    settings = Workspace.to_learn(overrides={"playlists": None, "min_songs": None}).settings
     assert (settings.playlists, settings.min_songs, settings.seed) == ([], 3, 4)
 
 
 def test_the_config_file_overrides_what_is_remembered_and_says_so():
     Path("config.yaml").write_text("seed: 1\nsongs: all/music\n")
-    choice = choose_settings("./all/music/", overrides={"seed": "2"})
+    choice = Workspace.to_learn("./all/music/", overrides={"seed": "2"})
     choice.remember()
     assert choice.settings.seed == 2
     assert ["`seed`" in note for note in choice.notes] == [True]
-    assert choose_settings().settings.seed == read_config({})["seed"] == 1
-    assert read_config({"seed": 3})["seed"] == 3
+    assert Workspace.to_learn().settings.seed == Workspace.open().given["seed"] == 1
+    assert Workspace.open({"seed": 3}).given["seed"] == 3
 
 
 def test_remembered_settings_reach_only_their_own_library():
-    choose_settings("all/music", ["a.m3u"]).remember()
-    assert read_config({})["excerpt"] == read_config({"songs": Path("all/music").absolute()})["excerpt"] == "spread"
-    assert read_config({"songs": "other"}) == {"songs": "other"}
+    Workspace.to_learn("all/music", ["a.m3u"]).remember()
+    assert (
+        Workspace.open().given["excerpt"]
+        == Workspace.open({"songs": Path("all/music").absolute()}).given["excerpt"]
+        == "spread"
+    )
+    assert Workspace.open({"songs": "other"}).given == {"songs": "other"}
 
 
 def test_another_library_is_refused_unless_the_old_one_is_gone_or_part_of_it():
-    choose_settings("all/music", ["a.m3u"]).remember()
+    Workspace.to_learn("all/music", ["a.m3u"]).remember()
     with pytest.raises(UserError, match=r"belongs to the library .*music.*--start-over"):
-        choose_settings("other")
-    assert choose_settings("other", start_over=True).settings.playlists == []
-    assert choose_settings("all").settings.playlists
+        Workspace.to_learn("other")
+    assert Workspace.to_learn("other", start_over=True).settings.playlists == []
+    assert Workspace.to_learn("all").settings.playlists
     Path("all/music").rmdir()
-    assert "is gone" in choose_settings("other").notes[0]
+    assert "is gone" in Workspace.to_learn("other").notes[0]
 
 
 def test_the_results_of_a_run_on_other_songs_are_not_replaced():
     ResultsFolder("results").note_songs(str(Path("other").resolve()))
     with pytest.raises(UserError, match=r"belongs to the library .*other"):
-        choose_settings("all/music")
-    assert choose_settings("all/music", overrides={"results": "mine"}).notes == []
+        Workspace.to_learn("all/music")
+    assert Workspace.to_learn("all/music", overrides={"results": "mine"}).notes == []
 
 
 def test_the_users_comments_stay_while_nothing_changes():
-    choose_settings("all/music").remember()
+    Workspace.to_learn("all/music").remember()
     REMEMBERED.write_text(text := REMEMBERED.read_text() + "# mine\n")
-    choose_settings().remember()
+    Workspace.to_learn().remember()
     assert REMEMBERED.read_text() == text

@@ -17,6 +17,10 @@ from earmark import cli
 from earmark._util.media import open_media
 from earmark.audio.encode import write_audio
 from earmark.corpus.cells import path_text, write_csv
+from earmark.library.predictions import read_predictions
+from earmark.library.workspace import Workspace
+from earmark.library.write_plan import plan_write
+from earmark.library.write_request import WriteRequest
 
 ID3_SUFFIXES = [".mp3", ".aiff", ".wav"]
 SUFFIXES = [*ID3_SUFFIXES, ".flac", ".ogg", ".opus", ".m4a"]
@@ -93,7 +97,11 @@ def earmark(*arguments):
 def write(path, *tags, field=None):
     """Write tags of the category `genre`, and return the exit code."""
     table = predict(*[(path, "genre", tag) for tag in tags])
-    return earmark("write", table, "--apply", *(["--field", field] if field else []))
+    return earmark("write", table, "--apply", *(["--field", f"{field}=genre"] if field else []))
+
+
+def plan_table(table, field=""):
+    return plan_write(Workspace.open(), WriteRequest(read_predictions(table), field=field))
 
 
 def undo():

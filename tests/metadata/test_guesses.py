@@ -8,8 +8,6 @@ from mutagen.flac import FLAC
 from mutagen.id3 import ID3
 from tagged_files import SUFFIXES, V1, bare, earmark, frame, id3_tag, mp3, predict, tagged, taglib_tags, undo, write
 
-from earmark.library import writing
-from earmark.library.predictions import Prediction, blank_rows
 from earmark.metadata.embedded import read_embedded
 
 
@@ -35,8 +33,7 @@ def test_a_guess_is_no_label_and_the_next_write_replaces_or_removes_it(suffix):
     assert read_embedded(path).fields == before.fields
     write(path, "Jazz", field="genre")
     assert genres(path) == ("Jazz", "", "Jazz")
-    assert blank_rows("a", before, ["genre"]) == []
-    table = predict(*blank_rows(str(path), read_embedded(path), ["genre"]))
+    table = predict((path, "genre", "", None))
     assert earmark("write", table, "--field", "genre", "--apply") == 0
     assert genres(path) == ("", "", "") and read_embedded(path) == before
     assert b"EARMARK" not in path.read_bytes()
@@ -62,31 +59,32 @@ def test_a_value_that_the_user_had_stays_theirs(suffix):
 
 @pytest.mark.parametrize("suffix", [".mp3", ".flac", ".m4a"])
 @pytest.mark.parametrize(
-    ("edited", "own"), [(["Soul"], "Soul"), (["JAZZ", "Soul"], "Soul"), (["Jazz/Funk"], "Jazz/Funk"), ([], "")]
+    ("edited", "own", "after"),
+    [
+        (["Soul"], "Soul", "Soul; Pop"),
+        (["JAZZ", "Soul"], "Soul", "JAZZ; Soul; Pop"),
+        (["Jazz/Funk"], "Funk", "Jazz/Funk; Pop"),
+        ([], "", "Pop"),
+    ],
 )
-def test_what_the_user_then_types_is_theirs(suffix, edited, own):
+def test_what_the_user_then_types_is_theirs(suffix, edited, own, after):
     write(path := bare(suffix), "Jazz", field="genre")
     set_genres(path, *edited)
     assert genres(path)[1] == own
     write(path, "Pop", field="genre")
-    assert genres(path) == (f"{own}; Pop".removeprefix("; "), own, "Pop")
+    assert genres(path)[:2] == (after, own)
 
 
 @pytest.mark.parametrize("suffix", [".mp3", ".flac", ".m4a"])
 def test_a_confirmed_value_becomes_a_label(suffix):
     write(path := bare(suffix), "Jazz", "Soul", field="genre")
-    rows = [Prediction(str(path), "genre", "Jazz", 0.9), Prediction(str(path), "genre", "Soul", confirmed=True)]
-    assert writing.apply(writing.plan_changes(rows, field="genre")) == []
+    Path("earmark-data/answers.csv").write_text(f"category,tag,answer,song\ngenre,Soul,yes,{path.absolute()}\n")
+    assert write(path, "Jazz", field="genre") == 0
     assert genres(path) == ("Soul; Jazz", "Soul", "Jazz")
     assert earmark("write", predict((path, "genre", "Jazz")), "--field", "genre", "--confirmed", "--apply") == 0
     assert genres(path) == ("Soul; Jazz", "Soul; Jazz", "")
     assert undo() == undo() == 0
     assert genres(path) == ("Jazz; Soul", "", "Jazz; Soul")
-
-
-def test_only_a_category_that_was_written_needs_a_blank_row():
-    write(path := bare(".flac"), "Jazz")
-    assert blank_rows("a", read_embedded(path), ["mood", "Genre"]) == [("a", "Genre", "", None)]
 
 
 def test_guesses_that_a_tagger_joins_are_still_known():

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from earmark.library.provenance import FileState, record_predictions
 from mediafile import MediaFile
 from tagged_files import NOISE, SUFFIXES, bare, earmark, predict, tagged
 
@@ -12,7 +13,6 @@ from earmark.audio.decode import audio_key
 from earmark.audio.encode import write_audio
 from earmark.library import provenance, writing
 from earmark.library.predictions import Prediction
-from earmark.library.provenance import FileState, record_predictions
 from earmark.metadata.embedded import read_embedded
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 from mediafile import MediaFile
 from mutagen.flac import FLAC
-from tagged_files import bare, earmark, predict, state, tagged, taglib_tags, undo, write
+from tagged_files import bare, earmark, plan_table, predict, state, tagged, taglib_tags, undo, write
 
 from earmark.errors import UserError
 from earmark.library import journal, writing
-from earmark.library.predictions import Prediction
 from earmark.library.undo import apply_undo, plan_undo
+from earmark.library.workspace import Workspace
 from earmark.metadata.embedded import read_embedded
 
 STORED = Path(__file__).parents[1] / "stored/journal_v1"
@@ -91,10 +91,12 @@ def test_a_file_that_is_away_waits_and_does_not_bar_earlier_writes(capsys):
     away.rename("elsewhere")
     assert undo() == 1 and "2.flac: no such file" in capsys.readouterr().err
     assert second.read_bytes() == before[1] and first.read_bytes() != before[0]
-    assert undo() == 0
+    for _ in range(2):
+        assert undo() == 1 and "2.flac: no such file" in capsys.readouterr().err
+        assert first.read_bytes() == before[0]
     Path("elsewhere").rename(away)
     assert undo() == 0 and contents(paths) == before
-    assert plan_undo() is None
+    assert plan_undo(Workspace.open()) is None
 
 
 def test_nothing_is_written_without_a_journal(monkeypatch, capsys):
@@ -116,13 +118,13 @@ def test_half_a_last_line_is_no_harm():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "damaged"), ("?\n{}\n", "damaged"), ('{"version": 2}\n', "Upgrade")]
+    ("text", "message"), [("", "damaged"), ("?\n{}\n", "damaged"), ('{"version": 3}\n', "Upgrade")]
 )
 def test_a_journal_that_cannot_be_read_is_named(text, message):
     journal.FOLDER.mkdir(parents=True)
     (journal.FOLDER / "000001.jsonl").write_text(text)
     with pytest.raises(UserError, match=message):
-        plan_undo()
+        plan_undo(Workspace.open())
 
 
 @pytest.mark.slow
@@ -147,18 +149,17 @@ earmark.cli.main({[*command, "--apply"]})
     assert undo() == 0 and contents(paths) == before
 
 
-def test_threads_write_one_after_another(tmp_path):
+def test_threads_write_one_after_another():
     before = contents(paths := library(6))
-    folder = tmp_path / "work"
-    plans = [writing.plan_changes([Prediction(str(path), "genre", "Jazz")]) for path in paths]
+    plans = [plan_table(predict((path, "genre", "Jazz"))) for path in paths]
     with ThreadPoolExecutor(6) as threads:
-        assert not any(threads.map(lambda plan: writing.apply(plan, working_folder=folder), plans))
+        assert not any(threads.map(writing.apply, plans))
     for _ in paths:
-        plan = plan_undo(folder)
-        assert apply_undo(plan, working_folder=folder) == []
+        plan = plan_undo(Workspace.open())
+        assert apply_undo(plan) == []
     assert contents(paths) == before
     with pytest.raises(UserError, match="meanwhile"):
-        apply_undo(plan, working_folder=folder)
+        apply_undo(plan)
 
 
 def test_a_stored_journal_of_version_1_is_undone(tmp_path):

@@ -23,6 +23,7 @@ from tagged_files import (
     V1,
     bare,
     earmark,
+    plan_table,
     predict,
     samples,
     state,
@@ -39,10 +40,6 @@ from earmark.library.predictions import read_predictions
 from earmark.metadata import replacing
 from earmark.metadata.embedded import read_content, read_embedded
 from earmark.metadata.guesses import own_field
-
-
-def plan_table(table, field=None):
-    return writing.plan_changes(read_predictions(table), field=field)
 
 
 def in_folder():
@@ -85,7 +82,8 @@ def test_a_named_field_gains_values_and_loses_none(suffix):
     predict((path, "genre", "rock"), (path, "genre", "Pop/Rock"), (path, "mood", "Sad"))
     for field in ("genre", "mood", "comment=mood", "grouping=mood", "My Tags=mood"):
         assert earmark("write", "p.csv", "--field", field, "--apply") == 0
-        assert plan_table("p.csv", field=field).changes == []
+        written = state(path)
+        assert earmark("write", "p.csv", "--field", field, "--apply") == 0 and state(path) == written
     seen = taglib_tags(path)
     assert "; ".join(seen["GENRE"]) == "Rock; R&B; Pop/Rock"
     assert [seen[name] for name in ("MOOD", "COMMENT", "GROUPING", "MY TAGS")] == [["Sad"]] * 4
@@ -94,7 +92,7 @@ def test_a_named_field_gains_values_and_loses_none(suffix):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_ffmpeg_reads_what_was_written_into_an_untagged_file(suffix):
     path = bare(suffix)
-    assert earmark("write", predict((path, "style", "Électro")), "--field", "genre", "--apply") == 0
+    assert earmark("write", predict((path, "style", "Électro")), "--field", "genre=style", "--apply") == 0
     with av.open(str(path)) as container:
         metadata = container.metadata | container.streams.audio[0].metadata
     assert {key.lower(): value for key, value in metadata.items()}["genre"] == "Électro"
@@ -246,9 +244,15 @@ def test_predictions_saved_again_by_a_spreadsheet():
     ("field", "message"),
     [("comment", "--field comment=genre"), ("comment=mod", "Did you mean 'mood'"), ("title", "cannot hold tags")],
 )
-def test_an_unclear_field_is_refused(field, message):
-    with pytest.raises(UserError, match=message):
-        plan_table(predict(("a.mp3", "genre", "a"), ("a.mp3", "mood", "b")), field=field)
+def test_an_unclear_field_is_refused(field, message, capsys):
+    assert earmark("write", predict(("a.mp3", "genre", "a"), ("a.mp3", "mood", "b")), "--field", field) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_an_only_category_goes_into_no_other_field_unless_it_is_told_to(capsys):
+    table = predict((path := bare(".flac"), "playlist", "workout"))
+    assert earmark("write", table, "--field", "genre", "--apply") == 2
+    assert "--field genre=playlist" in capsys.readouterr().err and "genre" not in FLAC(path)
 
 
 @pytest.mark.slow
@@ -348,4 +352,4 @@ def test_a_piped_table_with_a_least_probability(monkeypatch, capsys):
 )
 def test_a_least_probability_needs_probabilities(table, message):
     with pytest.raises(UserError, match=message):
-        read_predictions(io.BytesIO(table), min_probability=0.5)
+        read_predictions(io.BytesIO(table), needs_probabilities=True)

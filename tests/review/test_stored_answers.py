@@ -12,13 +12,13 @@ from workflow.running import RATE, tune
 import earmark
 from earmark.audio.encode import write_audio
 from earmark.audio.fingerprint import fingerprint
-from earmark.config import read_config
 from earmark.corpus.answers import ASKED, UNHEARD, StoredAnswer, StoredTable, TagNames
 from earmark.corpus.songs import Song, Tag
 from earmark.errors import UserError
 from earmark.library.answers import Answers, Said
 from earmark.library.quality import tag_qualities
 from earmark.library.tag_edits import TagEdits
+from earmark.library.workspace import Workspace
 from earmark.settings import Settings
 from earmark.workflow.survey import Survey
 
@@ -91,9 +91,9 @@ def test_songs_accepted_unheard_are_no_labels_and_replace_no_answer(music):
 
 
 def test_commands_find_the_answers_and_python_calls_must_be_told(music):
-    assert "answers" not in read_config({})
+    assert "answers" not in Workspace.open().given
     say(music, GYM, [0, 1, 2])
-    settings = Settings(**read_config({"songs": "music"}))
+    settings = Settings(**Workspace.open({"songs": "music"}).given)
     before = Survey(settings).digest
     say(music, GYM, [3])
     assert Survey(settings).digest != before

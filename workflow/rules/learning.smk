@@ -66,8 +66,8 @@ rule train_model:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
-        settings=SETUP.uses(*TRAINING, "excerpt"),
-        code=SETUP.code("experiment", "learning", "library/publishing.py", "library/provenance.py"),
+        settings=SETUP.uses(*TRAINING, "excerpt", "decode_seconds"),
+        code=SETUP.code("experiment", "learning", "library/publishing.py", "library/published.py"),
     script:
         "../scripts/train_model.py"
 
@@ -90,7 +90,7 @@ rule publish_model:
     conda:
         ENVIRONMENT
     params:
-        settings=SETUP.uses(),
+        settings=SETUP.uses("answers"),
     script:
         "../scripts/publish_model.py"
 

@@ -1,9 +1,10 @@
 from pathlib import Path
 
+from earmark.library.answers import Answers
 from earmark.workflow.job import load, running
 
 with running(snakemake) as job:
     model = {Path(snakemake.output.model): Path(snakemake.input.model).read_bytes()}
-    _, notes = load(snakemake.input.predictions).publish(job.results, Path(snakemake.output.predictions), model)
-    job.say(*notes)
+    answers = job.settings.answers and Answers(job.settings.answers, job.results)
+    job.say(*load(snakemake.input.predictions).publish(job.results, model, answers))
     job.output(snakemake.output.done).touch()

@@ -1,3 +1,4 @@
+from earmark.experiment.fingerprints import Fingerprints
 from earmark.experiment.predicting import predict_songs
 from earmark.experiment.training import train_model
 from earmark.library.publishing import corpus_table
@@ -10,7 +11,8 @@ with running(snakemake) as job:
     asked = data.corpus.unlabelled()
     rows = selection.usable[asked[selection.usable].any(axis=1)]
     prediction, skipped = predict_songs(model, data.corpus, blocks, rows)
-    table = corpus_table(data, load(snakemake.input.files), model.labels, prediction, asked, job.settings.excerpt)
+    identify = Fingerprints(job.cache, job.workers, job.settings.decode_seconds)
+    table = corpus_table(data.corpus, load(snakemake.input.files), model.labels, prediction, identify)
     job.output(snakemake.output.model).write_bytes(model.to_bytes())
     job.save(snakemake.output.predictions, table)
     job.save(snakemake.output.skipped, skipped)

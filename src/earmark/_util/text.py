@@ -4,6 +4,7 @@ import codecs
 import re
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 
 # What statistics programs and spreadsheets write where a number is missing.
 NO_NUMBER = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"})
@@ -74,11 +75,13 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+@lru_cache(2**14)
 def name_key(name: str) -> str:
     """Fold the name of a column or field, so that `File Name`, `file_name` and `filename` are one."""
     return folded(name).replace(" ", "").replace("_", "")
 
 
+@lru_cache(2**14)
 def spelling_key(text: str) -> str:
     """Fold a tag, so that `Hip-Hop`, `hip hop` and `HipHop` are one. A minus sign in front stays."""
     return re.sub(r"(?<=\w)[-\u2010-\u2015]+(?=\w)", "", folded(text).replace(" ", ""))
@@ -87,3 +90,8 @@ def spelling_key(text: str) -> str:
 def split_values(text: str) -> list[str]:
     """Split at `;` only: `Pop/Rock`, `R&B` and `Folk, World` are one value each."""
     return [value for part in text.split(";") if (value := part.strip())]
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

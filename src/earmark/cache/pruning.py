@@ -6,11 +6,10 @@ An entry stays for as long as an owner that refers to it exists.
 
 import json
 import os
-import time
 from pathlib import Path
 
 from earmark._util.digests import digest
-from earmark._util.files import PARTIAL_SUFFIX, write_atomically
+from earmark._util.files import remove_abandoned, write_atomically
 from earmark.cache import Cache
 from earmark.cache.packs import SUFFIX, filter_pack, read_pack
 
@@ -18,7 +17,6 @@ SONG_PARTS = ("audio", "lyrics", "cover", "social_tags")
 PACKED = ("tags", *SONG_PARTS, "fits")
 # In SONG_PARTS, such a key gives a file's content key and path. Any other is `<content key>-<feature's key>`.
 FILE_KEY = "file-"
-ABANDONED_SECONDS = 3600
 
 
 def add_reference(cache: Cache, owner: Path, purpose: object = "") -> None:
@@ -46,10 +44,8 @@ def prune(folder: Path) -> None:
         else:
             file.unlink()
     referred |= _out_of_reach([pack for name in SONG_PARTS for pack in folder.glob(f"{name}/*{SUFFIX}")])
+    remove_abandoned(folder.glob("*/"))
     for part in (folder / name for name in PACKED):
-        for partial in part.glob(f".*{PARTIAL_SUFFIX}"):
-            if partial.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                partial.unlink()
         for pack in sorted(part.glob(f"*{SUFFIX}")):
             filter_pack(pack, lambda key: key in referred or key.partition("-")[0] in referred)
 

@@ -13,11 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     from earmark.cache import pruning
-    from earmark.config import read_config
+    from earmark.library.workspace import Workspace
     from earmark.options import validate
     from earmark.settings import Settings
 
-    folder = validate(Settings, {"cache": options.cache} if options.cache else read_config({})).cache
+    folder = validate(Settings, {"cache": options.cache} if options.cache else Workspace.open().given).cache
     if not folder.is_dir():
         raise UserError(f"there is no cache at {folder}")
     before = pruning.sizes(folder)

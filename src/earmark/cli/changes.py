@@ -1,11 +1,13 @@
 """Showing changes to files' tags, for `write` and `undo`."""
 
-import re
 import sys
 from typing import TYPE_CHECKING
 
+from earmark._util.text import printable
+
 if TYPE_CHECKING:
     from earmark.library.writing import Change, Fault
+    from earmark.metadata.retag import Edit
 
 
 def show(change: "Change", fault: "Fault | None" = None) -> None:
@@ -17,16 +19,27 @@ def show(change: "Change", fault: "Fault | None" = None) -> None:
 
     say(path_text(change.path))
     for edit in change.edits:
-        new = []
-        for value in edit.new:
-            probability = change.probabilities.get((edit.field, value))
-            if value in edit.new_guesses:
-                new.append(value if probability is None else f"{value} ({probability:.2f})")
-            else:
-                new.append(f"{value} (confirmed)" if value in edit.old_guesses else value)
+        new = [_described(value, edit, change.probabilities.get(value)) for value in edit.new]
         say(f"  {edit.field}: {'; '.join(edit.old) or '(empty)'} -> {'; '.join(new) or '(empty)'}")
     for note in change.notes:
         say(f"  This {note}.")
+
+
+def _described(value: str, edit: "Edit", probability: float | None) -> str:
+    """Say of a value what a write makes it, unless it was the user's already."""
+    from earmark.metadata.guesses import Standing
+
+    before, after = (mark.written.get(value) if mark else None for mark in (edit.old_mark, edit.new_mark))
+    if after is None or (after.standing == Standing.YOURS and before and before.standing == Standing.YOURS):
+        return value
+    if after.standing == Standing.GUESS:
+        return value if probability is None else f"{value} ({probability:.2f})"
+    return f"{value} ({'confirmed' if after.standing == Standing.YOURS else after.standing.name.lower()})"
+
+
+def warn(line: str) -> None:
+    """Tell the user something that is no part of a command's output."""
+    print(_printable(f"earmark: {line}"), file=sys.stderr)
 
 
 def complain(fault: "Fault") -> None:
@@ -45,4 +58,4 @@ def _printable(text: str) -> str:
     """Keep a terminal from obeying control characters in a name or a tag, and escape what it cannot show."""
     encoding = sys.stdout.encoding or "utf-8"
     text = text.encode(encoding, "backslashreplace").decode(encoding)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+    return printable(text)

@@ -4,13 +4,14 @@ import argparse
 import sys
 
 from earmark.cli.arguments import one_thread, positive
+from earmark.cli.changes import warn
 from earmark.errors import UserError
 
 COLUMNS = ("path", "artist", "title", "score")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "It searches the library as `earmark learn` last heard it."
+    parser.epilog = "It searches the library as `earmark learn` last heard it, under your answers since."
     parser.add_argument("words", metavar="WORDS", nargs="*", help="a description in English, or a tag of yours")
     for flag, purpose in (("--like", "to find more of"), ("--unlike", "to steer away from")):
         parser.add_argument(
@@ -22,33 +23,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     one_thread()
-    from dataclasses import replace
-
-    from earmark.config import read_config
+    from earmark._util.text import printable
     from earmark.corpus.cells import path_text, write_csv
     from earmark.corpus.playlists import m3u_text
+    from earmark.library.catalogue import open_catalogue
     from earmark.library.finding import rank, read_examples
-    from earmark.library.index import read_index
-    from earmark.options import validate
-    from earmark.settings import Settings
+    from earmark.library.workspace import Workspace
 
     words = " ".join(options.words)
     if not (words.strip() or options.like):
         raise UserError('say what to find, as in `earmark find "calm piano"` or `earmark find --like SONG`')
-    settings = validate(Settings, read_config({}))
-    index = read_index(settings.results)
-    places = settings.model_dump(mode="json", include={"cache", "musicnn_weights", "sentence_encoder"})
-    index = replace(index, settings=index.settings | places)  # these may have moved since
+    catalogue = open_catalogue(Workspace.open())
+    index = catalogue.index
     like, unlike = (read_examples(index, paths) if paths else None for paths in (options.like, options.unlike))
     for note in (note for examples in (like, unlike) if examples for note in examples.notes):
-        print(f"earmark: {note}", file=sys.stderr)
-    rows, scores = rank(index, words, like, unlike)
+        warn(note)
+    rows, scores = rank(index, words, like, unlike, tags=catalogue.tags().values())
     songs = [index.songs[row] for row in rows[: options.top]]
     if options.format == "m3u":
         sys.stdout.write(m3u_text(songs))
     else:
         cells = (
-            (path_text(song.path or song.id), song.artist, song.title, round(float(score), 4))
+            (path_text(song.path or song.id), printable(song.artist), printable(song.title), round(float(score), 4))
             for song, score in zip(songs, scores, strict=False)
         )
         write_csv(sys.stdout, COLUMNS, cells)

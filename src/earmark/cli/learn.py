@@ -37,11 +37,13 @@ def main(options: argparse.Namespace) -> int:
     from earmark.cli.progress import Progress
     from earmark.cli.summary import summary
     from earmark.library.learning import learn
-    from earmark.library.remembering import choose_settings
+    from earmark.library.workspace import Workspace
 
-    choice = choose_settings(options.library, options.playlist, dict(options.config), start_over=options.start_over)
+    workspace = Workspace.to_learn(
+        options.library, options.playlist, dict(options.config), start_over=options.start_over
+    )
     with Progress() as progress:
-        learned = learn(choice, cores=options.cores, progress=progress)
+        learned = learn(workspace, cores=options.cores, progress=progress)
     for line in summary(learned):
         say(line)
     return 0

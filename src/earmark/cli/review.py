@@ -29,10 +29,10 @@ def main(options: argparse.Namespace) -> int:
 
     def ready(address: str) -> None:
         print(f"Open {address}\nAnswers are saved as you give them. Ctrl-C ends the server.", flush=True)
-        if not index_file(session.settings).exists():
+        if not index_file(session.workspace).exists():
             advice = (
                 "The page offers to, or run `earmark learn`"
-                if session.settings.songs
+                if session.workspace.settings.songs
                 else "Run `earmark learn LIBRARY`"
             )
             print(f"Nothing has been learned in this folder yet. {advice}.", flush=True)

@@ -22,7 +22,8 @@ def summary(learned: Learned) -> Iterator[str]:
     )
     yield from learned.notes
     yield ""
-    yield from _stock(learned) if learned.no_labels else _tags(learned)
+    yield from () if learned.no_labels else _tags(learned)
+    yield from _stock(learned)
     yield from _left_out(learned)
     yield ""
     yield from _suggestions(learned)
@@ -31,26 +32,28 @@ def summary(learned: Learned) -> Iterator[str]:
 
 
 def _stock(learned: Learned) -> Iterator[str]:
-    yield "There are no tags of yours to learn yet, so these are stock tags, which are a first guess:"
-    counts = learned.suggested.sum(axis=0)
+    tags, own, lines = learned.vocabulary.tags, set(learned.index.labels.tags), []
+    counts = learned.suggested.sum(axis=0) * [tag not in own for tag in tags]
     for category, columns in learned.vocabulary.categories.items():
-        ranked = [column for column in columns[np.argsort(-counts[columns], kind="stable")] if counts[column]]
-        if ranked:
-            yield f"  {category}: " + _some(
-                [f"{learned.vocabulary.tags[tag].name} ({counts[tag]:,})" for tag in ranked]
-            )
+        if ranked := [column for column in columns[np.argsort(-counts[columns], kind="stable")] if counts[column]]:
+            lines.append(f"  {category}: " + _some([f"{tags[column].name} ({counts[column]:,})" for column in ranked]))
+    if learned.no_labels:
+        yield "There are no tags of yours to learn yet, so these are stock tags, which are a first guess:"
+    elif lines:
+        yield "Stock tags, which are a first guess, fill the categories that you have not taught:"
+    yield from lines
 
 
 def _tags(learned: Learned) -> Iterator[str]:
     index = learned.index
-    tags, suggested = index.labels.tags, learned.suggested.sum(axis=0)
+    tags, suggested = index.labels.tags, dict(zip(learned.vocabulary.tags, learned.suggested.sum(axis=0), strict=True))
     yield f"Learned {len(tags)} {'tag' if len(tags) == 1 else 'tags'}, and tried each on artists that it had not heard:"
     width = min(30, max(len(tag.name) for tag in tags))
     for category, columns in index.labels.categories.items():
         yield f"  {category}"
         for column in sorted(columns, key=lambda column: -index.qualities[column].examples):
             quality = index.qualities[column]
-            counts = f"{quality.examples:>5,} yours, {suggested[column]:>5,} suggested"
+            counts = f"{quality.examples:>5,} yours, {suggested[tags[column]]:>5,} suggested"
             yield f"    {tags[column].name:<{width}} {counts}   {_verdict(quality)}"
     if pairs := lookalikes(index.labels, index.held_out.scores):
         names = [f"{first.name} and {second.name}" for first, second in pairs]
@@ -97,7 +100,8 @@ def _suggestions(learned: Learned) -> Iterator[str]:
     for category, columns in learned.vocabulary.categories.items():
         asked, tagged = (int(mask[:, columns].any(axis=1).sum()) for mask in (learned.asked, learned.suggested))
         # Most songs are on no playlist, and few need a stock mood or instrument.
-        expects_one = category == "genre" if learned.no_labels else category not in learned.index.labels.positive_only
+        labels = learned.index.labels
+        expects_one = category == "genre" or (category in labels.categories and category not in labels.positive_only)
         if expects_one and asked > tagged:
             yield f"Unsure of the {category} of {_songs(asked - tagged)}, of {asked:,} that lack one; they get none."
 
@@ -108,7 +112,7 @@ def _next_steps(learned: Learned) -> Iterator[str]:
     steps = {"earmark review": "listen to the suggestions, and teach it by yes and no"}
     steps[f"earmark find {words}"] = "rank the library by a tag, or by any words"
     if learned.suggested.any():
-        steps[f"earmark write {shlex.quote(str(learned.table))}"] = "preview writing the tags into your files"
+        steps["earmark write"] = "preview writing the tags into your files"
     if learned.no_labels:
         steps["earmark learn --playlist FILE"] = "teach a tag of your own; three songs are enough"
     yield "Next:"

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark.cli.arguments import one_thread, positive, probability, setting
+from earmark.cli.changes import warn
 from earmark.errors import UserError
 
 if TYPE_CHECKING:
     from earmark.experiment.tagging import FileTagger, TaggedFile
+    from earmark.library.workspace import Workspace
 
 # The settings that say where things are. A model's own options come from the model.
 PLACES = ("cache", "musicnn_weights", "sentence_encoder", "feature_files", "networks", "decode_seconds")
@@ -39,37 +41,55 @@ def main(options: argparse.Namespace) -> int:
     one_thread()
     from tqdm import tqdm
 
+    from earmark._util.text import printable
     from earmark.corpus.cells import write_csv
-    from earmark.experiment.predicting import COLUMNS
+    from earmark.experiment.predicting import PredictionRow
     from earmark.experiment.tagging import expand
-    from earmark.library.tagging import recorded_rows
+    from earmark.library.workspace import Workspace
 
-    warnings.showwarning = lambda message, *_, **__: _complain(str(message))
+    warnings.showwarning = lambda message, *_, **__: warn(str(message))
     model, paths = (options.paths[0], options.paths[1:]) if _starts_with_model(options.paths) else (None, options.paths)
     if not paths:
         raise UserError(f"name the files or folders to tag with {model}")
     if not (files := expand(paths)):
         raise UserError(f"there are no audio files in {', '.join(paths)}")
-    tagger, counts = _tagger(model, options), Counter[str]()
+    given = {
+        "musicnn_weights": options.musicnn_weights,
+        "feature_files": options.feature_file,
+        "networks": dict(options.network),
+    }
+    workspace = Workspace.open({key: value for key, value in given.items() if value})
+    tagger, feedback, counts = _tagger(model, workspace), workspace.answers.feedback(), Counter[str]()
 
     def outcomes() -> Iterator["TaggedFile"]:
         by_file = tagger.tag_files(
-            files, top=options.top, all=options.all, min_probability=options.min_probability, cores=options.cores
+            files,
+            feedback,
+            top=options.top,
+            all=options.all,
+            min_probability=options.min_probability,
+            cores=options.cores,
         )
         for file in tqdm(by_file, total=len(files), unit="song", disable=None, leave=False):
-            counts.update(usable=int(file.is_usable), untagged=int(file.is_usable and not file.rows))
+            counts.update(
+                usable=int(file.is_usable), untagged=int(file.is_usable and not any(row.tag for row in file.rows))
+            )
             with tqdm.external_write_mode():
                 if file.problem:
-                    _complain(file.problem)
+                    warn(file.problem)
                 yield file
 
-    rows = recorded_rows(tagger, outcomes(), _complain)
+    rows = (
+        row._replace(category=printable(row.category), tag=printable(row.tag))
+        for file in outcomes()
+        for row in file.rows
+    )
     if options.format == "json":
-        print(json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in rows], ensure_ascii=False, indent=1))
+        print(json.dumps([row._asdict() for row in rows], ensure_ascii=False, indent=1))
     else:
-        write_csv(sys.stdout, COLUMNS, rows)
+        write_csv(sys.stdout, PredictionRow._fields, rows)
     if counts["untagged"]:
-        _complain(f"no tag fits {counts['untagged']} of {counts['usable']} songs; `--top 1` shows the likeliest")
+        warn(f"no tag fits {counts['untagged']} of {counts['usable']} songs; `--top 1` shows the likeliest")
     return 0 if counts["usable"] else 1
 
 
@@ -81,26 +101,13 @@ def _starts_with_model(paths: list[str]) -> bool:
     return not Path(paths[0]).expanduser().is_dir() and (paths[0].endswith(".earmark") or not could_be_tagged)
 
 
-def _tagger(model: str | None, options: argparse.Namespace) -> "FileTagger":
-    from earmark.config import read_config
+def _tagger(model: str | None, workspace: "Workspace") -> "FileTagger":
     from earmark.experiment.tagging import load
     from earmark.library.tagging import StockTagger
-    from earmark.options import validate
-    from earmark.settings import Settings
 
-    given = {
-        "musicnn_weights": options.musicnn_weights,
-        "feature_files": options.feature_file,
-        "networks": dict(options.network),
-    }
-    config = read_config({key: value for key, value in given.items() if value})
     if model:
-        return load(model, **{key: config[key] for key in PLACES if key in config})
-    tagger = StockTagger(validate(Settings, config))
+        return load(model, **{key: workspace.given[key] for key in PLACES if key in workspace.given})
+    tagger = StockTagger(workspace.settings)
     for note in tagger.notes:
-        _complain(note)
+        warn(note)
     return tagger
-
-
-def _complain(line: str) -> None:
-    print(f"earmark: {line}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import argparse
 
+from earmark.cli.arguments import one_thread
 from earmark.cli.changes import complain, files, say, show
 
 
@@ -10,9 +11,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    one_thread()
     from earmark.library.undo import apply_undo, plan_undo
+    from earmark.library.workspace import Workspace
 
-    if (plan := plan_undo()) is None:
+    if (plan := plan_undo(Workspace.open())) is None:
         say("Nothing to undo: no write from this folder is left to take back.")
         return 0
     for fault in [*plan.faults, *plan.left_alone]:
@@ -22,9 +25,12 @@ def main(options: argparse.Namespace) -> int:
             show(change)
     failures = apply_undo(plan, progress=show) if options.apply else []
     done, failed = len(plan.changes) - len(failures), len(plan.faults) + len(failures)
-    time = plan.journal.time[:19].replace("T", " ")
-    counts = [f"{'Restored' if options.apply else 'Would restore'} {files(done)} from the write of {time}"]
+    counts, advice = ["No other write is left to take back"], ""
+    if plan.journal:
+        time = plan.journal.time[:19].replace("T", " ")
+        counts = [f"{'Restored' if options.apply else 'Would restore'} {files(done)} from the write of {time}"]
+        advice = "" if options.apply else " Add --apply to undo it."
     counts += [f"{len({fault.path for fault in plan.left_alone})} changed since"] if plan.left_alone else []
     counts += [f"{failed} cannot be restored now"] if failed else []
-    say(f"{'; '.join(counts)}.{'' if options.apply else ' Add --apply to undo it.'}")
+    say(f"{'; '.join(counts)}.{advice}")
     return 1 if failed else 0

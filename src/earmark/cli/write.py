@@ -1,37 +1,46 @@
-"""show how predictions would change the files' own tags"""
+"""show how your yeses and earmark's guesses would change the files' own tags"""
 
 import argparse
 import sys
+from typing import TYPE_CHECKING
 
-from earmark.cli.arguments import probability
-from earmark.cli.changes import complain, files, say, show
+from earmark.cli.arguments import one_thread, probability
+from earmark.cli.changes import complain, files, say, show, warn
+from earmark.errors import UserError
+
+if TYPE_CHECKING:
+    from earmark.library.writing import WritePlan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "predictions", metavar="TABLE", help="predictions.csv, the output of `earmark tag`, or - for standard input"
+        "predictions",
+        metavar="TABLE",
+        nargs="?",
+        help="predictions.csv, the output of `earmark tag`, or - for standard input; default: the library as it stands",
     )
     parser.add_argument("--apply", action="store_true", help="make the changes; `earmark undo` takes them back")
     parser.add_argument(
         "--field", metavar="FIELD[=CATEGORY,...]", help="add to this field, such as genre, in place of earmark's own"
     )
-    parser.add_argument("--min-probability", type=probability, metavar="P", help="leave out the rows under P")
+    parser.add_argument("--min-probability", type=probability, metavar="P", help="leave out the guesses under P")
     parser.add_argument(
-        "--confirmed", action="store_true", help="you have checked the rows: with --field, they become your own labels"
+        "--confirmed", action="store_true", help="you have checked the table: with --field, its rows become your labels"
     )
+    parser.add_argument("--clear", action="store_true", help="take every guess out of the library's files")
 
 
 def main(options: argparse.Namespace) -> int:
-    from earmark.library.predictions import read_predictions
-    from earmark.library.writing import apply, plan_changes
+    one_thread()
+    from earmark.library.writing import apply
 
-    table = sys.stdin.buffer if options.predictions == "-" else options.predictions
-    rows = read_predictions(table, min_probability=options.min_probability)
-    plan = plan_changes((row._replace(confirmed=options.confirmed) for row in rows), field=options.field)
+    plan = _plan(options)
     for fault in plan.faults:
         complain(fault)
     for fault in plan.stale:
         complain(fault._replace(reason=f"skipped, as {fault.reason}; predict again"))
+    if plan.unchecked:
+        warn(f"the table has no `file_state` for {files(plan.unchecked)}, so changes since the prediction go unnoticed")
     if not options.apply:
         for change in plan.changes:
             show(change)
@@ -39,6 +48,10 @@ def main(options: argparse.Namespace) -> int:
     done, failed = len(plan.changes) - len(failures), len(plan.faults) + len(failures)
     if plan.unused_categories:
         say(f"Categories that do not go to this field: {', '.join(plan.unused_categories)}.")
+    if plan.barred:
+        say(f"Rows that are left out, as you have rejected, dismissed or deleted their tag: {plan.barred}.")
+    if plan.kept:
+        say(f"Guesses that stay, as another program has since changed their field on their album: {plan.kept}.")
     counts = [f"{'Changed' if options.apply else 'Would change'} {files(done)}"]
     counts += [f"{plan.unchanged} already up to date"] if plan.unchanged else []
     counts += [f"{len(plan.stale)} skipped"] if plan.stale else []
@@ -46,3 +59,29 @@ def main(options: argparse.Namespace) -> int:
     advice = " `earmark undo` takes this back." if options.apply else " Add --apply to write."
     say(f"{'; '.join(counts)}.{advice if done else ''}")
     return 1 if failed or plan.stale else 0
+
+
+def _plan(options: argparse.Namespace) -> "WritePlan":
+    from earmark.cli.progress import Progress
+    from earmark.library.predictions import read_predictions
+    from earmark.library.workspace import Workspace
+    from earmark.library.write_plan import plan_clear, plan_write
+    from earmark.library.write_request import WriteRequest
+
+    table, least, workspace = options.predictions, options.min_probability, Workspace.open()
+    field, _, listed = (part.strip() for part in (options.field or "").partition("="))
+    categories = [category.strip() for category in listed.split(",") if category.strip()]
+    if options.field is not None and not field:
+        raise UserError("--field needs the name of a field, such as genre")
+    if options.confirmed and table is None:
+        raise UserError("--confirmed says that you have checked a table, so name that table")
+    if options.clear and (table is not None or categories or least is not None):
+        raise UserError("--clear takes no table, no categories and no probability; --field may name one field to clear")
+    with Progress() as progress:
+        if options.clear:
+            return plan_clear(workspace, field, progress)
+        source = sys.stdin.buffer if table == "-" else table
+        rows = None if table is None else read_predictions(source, needs_probabilities=least is not None)
+        is_published = table not in (None, "-") and workspace.answers.published.is_at(table)
+        request = WriteRequest(rows, is_published, field, categories, least or 0, confirmed=options.confirmed)
+        return plan_write(workspace, request, progress)

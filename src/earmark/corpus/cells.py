@@ -1,6 +1,7 @@
 """CSV writing, with reversible escapes for formulas and for paths that are not UTF-8."""
 
 import csv
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,8 +13,10 @@ from earmark._util.text import NO_NUMBER, folded
 # Marks that already precede a formula's first character count too. That makes the escape reversible, and leaves
 # an ordinary apostrophe, as in 'Til Tuesday, alone in both directions.
 _FORMULA = re.compile(r"'*[=+\-@ \t\r\n]")
-_UNPRINTABLE = re.compile(r"[\udc80-\udcff]|\\(?=x(?:[89a-f][0-9a-f]|5c))")
-_BYTE = re.compile(r"\\x([89a-f][0-9a-f]|5c)")
+# Bytes that are not UTF-8, and those that begin a terminal's escape sequences.
+_ESCAPED = "x(?:[89a-f][0-9a-f]|1b|5c)"
+_UNPRINTABLE = re.compile(rf"[\udc80-\udcff\x1b\x80-\x9f]|\\(?={_ESCAPED})")
+_BYTES = re.compile(rf"(?:\\{_ESCAPED})+")
 _YES = re.compile(r"1([.,]0+)?(e\+?0+)?|true|yes|y|x")
 _NO = re.compile(r"0([.,]0+)?(e\+?0+)?|false|no|n")
 
@@ -35,16 +38,16 @@ def unescape(text: str) -> str:
 
 
 def path_text(path: object) -> str:
-    r"""Return a path as valid Unicode: a byte that is not UTF-8 becomes `\xe9`, and any other name stays as it is.
+    r"""Return a path as valid Unicode that a terminal will not obey: a byte that is not UTF-8 becomes `\xe9`.
 
-    Only a backslash that would be taken for such an escape is itself escaped, as `\x5c`.
+    Only a backslash that would be taken for such an escape is itself escaped, as `\x5c`. Any other name stays as it is.
     """
-    return _UNPRINTABLE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", str(path))
+    return _UNPRINTABLE.sub(lambda match: "\\x" + os.fsencode(match[0]).hex(" ").replace(" ", "\\x"), str(path))
 
 
 def text_path(text: str) -> str:
     """Undo `path_text`."""
-    return _BYTE.sub(lambda match: bytes.fromhex(match[1]).decode("utf-8", "surrogateescape"), text)
+    return _BYTES.sub(lambda match: os.fsdecode(bytes.fromhex(match[0].replace("\\x", ""))), text)
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -157,16 +157,6 @@ def _faults(
     return faults
 
 
-def unlearned_songs(categories: list[Category], labels: Labels) -> dict[str, list[int]]:
-    """Return the songs of each category that have a value of their own, yet are unknown in `labels`."""
-    known = {category.name: category.known for category in categories}
-    rows = {
-        name: np.flatnonzero(known[name] & (labels.truth[:, columns] == UNKNOWN).any(axis=1)).tolist()
-        for name, columns in labels.categories.items()
-    }
-    return {name: songs for name, songs in rows.items() if songs}
-
-
 def why_no_tags(categories: list[Category], skipped: list[Skipped], min_songs: int, *, has_split: bool) -> str:
     """Return advice for a corpus in which `choose_tags` found nothing to learn."""
     counts = [

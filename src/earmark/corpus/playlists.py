@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from earmark._util.text import folded, tidy
+from earmark._util.text import folded, printable, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import absolute
 from earmark.corpus.songs import Song
@@ -26,11 +26,20 @@ _LONGEST_ENDING = 6
 
 @dataclass(frozen=True)
 class Playlist:
-    """`rows` index the songs, once each and in the playlist's order. `missing` are the entries that name none."""
+    """`entries` has the row of the song that each names, if any, in the playlist's order."""
 
     name: str
-    rows: list[int]
-    missing: list[str]
+    entries: dict[str, int | None]
+
+    @property
+    def rows(self) -> list[int]:
+        """Its songs, once each."""
+        return list(dict.fromkeys(row for row in self.entries.values() if row is not None))
+
+    @property
+    def missing(self) -> list[str]:
+        """The entries that name no song."""
+        return [entry for entry, row in self.entries.items() if row is None]
 
 
 def is_playlist(path: str | Path) -> bool:
@@ -66,8 +75,7 @@ def read_playlist(path: str | Path, songs: "Sequence[Song] | SongFinder") -> Pla
     path = Path(path).absolute()
     finder = songs if isinstance(songs, SongFinder) else SongFinder(songs)
     rows = {entry: finder.entry(entry, str(path.parent)) for entry in read_entries(path)}
-    found = dict.fromkeys(row for row in rows.values() if row is not None)
-    return Playlist(tidy(path_text(path.stem)), list(found), [entry for entry, row in rows.items() if row is None])
+    return Playlist(tidy(path_text(path.stem)), rows)
 
 
 def m3u_text(songs: Iterable[Song]) -> str:
@@ -77,8 +85,8 @@ def m3u_text(songs: Iterable[Song]) -> str:
         if song.path:
             path = Path(song.path).absolute()
             name = " - ".join(filter(None, [song.artist, song.title])) if song.title else path_text(path.stem)
-            fits_a_line = not re.search(r"[\x00-\x1f\udc80-\udcff]", str(path))
-            lines += [f"#EXTINF:-1,{tidy(name)}", str(path) if fits_a_line else path.as_uri()]
+            fits_a_line = not re.search(r"[\x00-\x1f\x7f-\x9f\udc80-\udcff]", str(path))
+            lines += [f"#EXTINF:-1,{printable(tidy(name))}", str(path) if fits_a_line else path.as_uri()]
     return "\n".join(lines) + "\n"
 
 

@@ -1,27 +1,32 @@
 """From the settings to a corpus."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from earmark._util.text import name_key
 from earmark.corpus import cal500
-from earmark.corpus.answers import stored_edits
+from earmark.corpus.albums import Albums
+from earmark.corpus.answers import TagEdit
 from earmark.corpus.cells import path_text
+from earmark.corpus.evidence import LABEL_FIELDS, Playlists, field_categories, read_marks
+from earmark.corpus.feedback import Feedback
 from earmark.corpus.fields import Fields, UnknownField
 from earmark.corpus.folder import complete
 from earmark.corpus.groups import song_groups
+from earmark.corpus.identity import Identify
 from earmark.corpus.inventory import Inventory, list_songs
-from earmark.corpus.labels import NOT_SHARED, Category, choose_tags, unlearned_songs, why_no_tags
+from earmark.corpus.labels import NOT_SHARED, Category, choose_tags, why_no_tags
 from earmark.corpus.playlists import playlist_files
 from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped, Song
 from earmark.corpus.splits import describe_split
-from earmark.corpus.teaching import Answer, Teacher
+from earmark.corpus.standings import ANSWERED, Evidence, Standings
+from earmark.corpus.teaching import answered, taught_categories
 from earmark.errors import UserError, nearest
-from earmark.metadata.embedded import Embedded, read_all_embedded
+from earmark.metadata.embedded import Embedded
 from earmark.settings import Settings
 
 ReadEmbedded = Callable[[list[str]], list[Embedded]]
@@ -31,19 +36,11 @@ class NoLabels(UserError):
     """Nothing can be learned, though the settings and the files are sound."""
 
 
-def read_corpus(
-    settings: Settings,
-    embedded: ReadEmbedded = read_all_embedded,
-    *,
-    needs_labels: bool = True,
-    answers: Iterable[Answer] | Callable[[list[Song]], Iterable[Answer]] = (),
-) -> Corpus:
+def read_corpus(settings: Settings, embedded: ReadEmbedded, identify: Identify, *, needs_labels: bool = True) -> Corpus:
     """Read the songs that `settings.songs` names, with their labels.
 
     `embedded` is called once, with every audio file that exists. Songs without labels or without audio are kept.
     Unless it `needs_labels`, a corpus from which nothing can be learned has no tags, and says why in `no_labels`.
-    Each of `answers` is (audio path, category, tag, yes), and decides that one cell; it may start a new tag.
-    They may come from a function of the songs.
     """
     found = list_songs(settings)
     table, listings = found.table, found.listings
@@ -55,20 +52,38 @@ def read_corpus(
         complete(song, own, listings[song.path.rpartition(os.sep)[0] or os.sep]) if song.path else song
         for song, own in zip(found.songs, tags, strict=True)
     ]
-    fields = Fields(found.source, songs, tags, table, found.notes, settings.aliases, settings.genre_folders)
+    typed, marked = read_marks(tags, Albums(songs, tags, identify, str(found.source)))
+    fields = Fields(found.source, songs, typed, table, found.notes, settings.aliases, settings.genre_folders)
     if any(song.split for song in songs):
         fields.notes.append(describe_split([song.split for song in songs]))
     songs = [song if id_ == song.id else replace(song, id=id_) for song, id_ in zip(songs, _ids(songs), strict=True)]
-    said = answers(songs) if callable(answers) else answers
-    teacher = Teacher(songs, playlist_files(settings.playlists), said, stored_edits(settings.answers))
-    settings, left_out = _with_conventions(settings, found), list[Skipped]()
+    settings = _with_conventions(settings, found)
+    own, why_none = _own_categories(settings, fields, found.native)
+    playlists = Playlists(playlist_files(settings.playlists), songs, identify, settings.answers)
+    others = set(LABEL_FIELDS) - {name_key(category.name) for category in own}
+    evidence = Evidence(
+        songs=len(songs),
+        learned=own,
+        unlearned=field_categories(typed, sorted(others), settings.aliases),
+        playlists=playlists.rows,
+        marked=marked,
+        aliases=settings.aliases,
+        empty_is_negative=settings.empty_means == "negative" and not settings.drop_untagged,
+    )
+    standings = Feedback.read(settings).resolve(evidence, songs, identify)
+    fields.notes += (notes := playlists.notes + _answer_notes(standings))
+    left_out = list(playlists.skipped)
     try:
-        labels, unlearned = _labels(settings, fields, found, teacher, left_out)
+        if not (categories := taught_categories(standings)):
+            raise NoLabels(why_none)
+        labels = _labels(settings, fields, found, categories, left_out, notes)
+        if table:
+            _check_parts(table, own, labels)
         groups, no_labels = song_groups(fields, labels, settings.group_by), ""
     except NoLabels as error:
         if needs_labels:
             raise
-        labels, unlearned = Labels([], np.zeros((len(songs), 0), dtype=np.int8)), {}
+        labels = Labels([], np.zeros((len(songs), 0), dtype=np.int8))
         groups, no_labels = [""] * len(songs), str(error)
     songs = [replace(song, group=group) for song, group in zip(songs, groups, strict=True)]
     unread = [
@@ -77,8 +92,8 @@ def read_corpus(
         if own.problem
     ]
     skipped = found.skipped + unread + left_out
-    answered = teacher.answered(labels, settings.empty_means)
-    return Corpus(songs, labels, skipped, fields.notes, no_labels=no_labels, unlearned=unlearned, answered=answered)
+    answers = answered(standings, labels, settings)
+    return Corpus(songs, labels, skipped, fields.notes, no_labels, answers, standings, playlists.entries)
 
 
 def _with_conventions(settings: Settings, found: Inventory) -> Settings:
@@ -96,22 +111,36 @@ def _with_conventions(settings: Settings, found: Inventory) -> Settings:
     return settings.model_copy(update=update)
 
 
-def _labels(
-    settings: Settings, fields: Fields, found: Inventory, teacher: Teacher, left_out: list[Skipped]
-) -> tuple[Labels, dict[str, list[int]]]:
-    """Return the labels and `Corpus.unlearned`. Playlist entries and tags that go unused are added to `left_out`."""
-    why_none = "tags and classes are both empty, so there is nothing to learn"
+def _own_categories(settings: Settings, fields: Fields, native: list[Category] | None) -> tuple[list[Category], str]:
+    """Return the categories that the settings name, and what to say if there are none."""
     try:
-        own = _categories(settings, fields, found.native)
+        return _categories(settings, fields, native), "tags and classes are both empty, so there is nothing to learn"
     except UnknownField as error:
         if settings.tags or settings.classes:
             raise
-        own, why_none = [], str(error)  # Playlists and answers need no genres beside them.
-    categories, not_found, notes = teacher.teach(own)
-    fields.notes += notes
-    left_out += not_found
-    if not categories:
-        raise NoLabels(why_none)
+        return [], str(error)  # Playlists and answers need no genres beside them.
+
+
+def _answer_notes(standings: Standings) -> list[str]:
+    notes = []
+    if standings.lost:
+        notes.append(f"{standings.lost} answers are about files that are not among the songs, and are not used.")
+    if used := sum(len(record.rows(*ANSWERED)) for record in standings.records.values()):
+        notes.append(f"{used} answers are learned from. A model chose most of their songs, so they are never scored.")
+    if edited := len(standings.names.edits):
+        notes.append(f"Tags that {TagEdit.FILE} renames, merges or deletes: {edited}.")
+    return notes
+
+
+def _labels(
+    settings: Settings,
+    fields: Fields,
+    found: Inventory,
+    categories: list[Category],
+    left_out: list[Skipped],
+    notes: list[str],
+) -> Labels:
+    """Tags that go unused are added to `left_out`. The `notes` may explain why there are none."""
     splits = np.array([song.split for song in fields.songs])
     labels, rare = choose_tags(categories, settings, splits, is_cross_corpus=found.is_cross_corpus)
     left_out += rare
@@ -120,9 +149,7 @@ def _labels(
         raise NoLabels(" ".join([f"{path_text(fields.source)}: no tag can be learned.", advice, *notes]))
     if unshared := sum(row.reason.endswith(NOT_SHARED) for row in rare):
         fields.notes.append(f"The tables share {len(labels.tags)} tags; {unshared} more are {NOT_SHARED}.")
-    if fields.table:
-        _check_parts(fields.table, own, labels)
-    return labels, unlearned_songs(categories, labels)
+    return labels
 
 
 def _categories(settings: Settings, fields: Fields, native: list[Category] | None) -> list[Category]:

@@ -1,10 +1,13 @@
 """Songs and their labels, whatever they were read from."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from earmark.corpus.standings import Standings
 
 UNKNOWN = -1
 SPLITS = ("train", "validation", "test")
@@ -89,13 +92,14 @@ class Corpus:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # choices made on the user's behalf, one sentence each
     no_labels: str = ""  # why there are no tags to learn, if there are none
-    # By category, the rows of songs that are unknown though they have a value, such as a class too rare to learn.
-    unlearned: dict[str, list[int]] = field(default_factory=dict)
     answered: Answered | None = None
+    standings: "Standings | None" = None  # from which `labels` were made
+    playlist_entries: list[tuple[Tag, str, int]] = field(default_factory=list)  # each with the row that it names
 
-    def unlabelled(self) -> NDArray[np.bool_]:
-        """Return the (songs, tags) mask of what to predict: the unknown, where a song has no value of its own."""
-        mask: NDArray[np.bool_] = self.labels.truth == UNKNOWN
-        for category, columns in self.labels.categories.items():
-            mask[np.ix_(np.array(self.unlearned.get(category, []), dtype=np.intp), columns)] = False
-        return mask
+    def unlabelled(self, tags: list[Tag] | None = None) -> NDArray[np.bool_]:
+        """Return the (songs, tags) mask of what to predict, by default for the tags that are learned."""
+        return self.standings.open(tags or self.labels.tags) if self.standings else self.labels.truth == UNKNOWN
+
+    def test_labels(self) -> Labels:
+        """Return the labels on which a model may be tested."""
+        return replace(self.labels, truth=self.answered.truth_before) if self.answered else self.labels

@@ -57,13 +57,19 @@ class Table:
 
 
 def read_table(
-    path: str | Path, *, key_columns: Collection[str] = ("id", "path"), raw: bool = False, head: bool = False
+    path: str | Path,
+    *,
+    key_columns: Collection[str] = ("id", "path"),
+    raw: bool = False,
+    head: bool = False,
+    unheaded: bool = False,
 ) -> Table:
     """Open a table. Its header is the first row that names one of `key_columns` or, given none, the first row.
 
     Blank rows, repeats of the header and totals below the last song are dropped, and short rows are filled with
     empty cells. Cells lose the spaces around them and the escape of `earmark.corpus.cells`, unless `raw` is set.
-    With `head`, only the header is sure to be read, so the file may be of any size.
+    With `head`, only the header is sure to be read, so the file may be of any size. With `unheaded`, columns past
+    the last name are kept, under empty names.
     """
     path = Path(path)
     keys = {name_key(name) for name in key_columns}
@@ -77,7 +83,10 @@ def read_table(
     top, (format_, rows) = min(found, key=lambda candidate: (len(candidate[0]), -len(candidate[0][-1][1])))
     (number, cells), rows = _join_levels(top, rows, keys)
     header = [unescape(cell.strip()) for cell in cells]
-    while not header[-1]:
+    if unheaded:
+        rows = iter(below := list(rows))
+        header += [""] * (max((len(row) for _, row in below), default=0) - len(header))
+    while not (header[-1] or unheaded):
         header.pop()
     body = _body(path, rows, cells, header, raw=raw)
     names = [name_key(name) for name in header]

@@ -61,6 +61,7 @@ class Experiment:
     reruns: Sequence[Indices] = ()  # as `folds`, for each repeat after the first
     fold_names: Sequence[str] = ()  # by default, their numbers
     training: Labels | None = None  # of the training part of a fixed split, whose test part is the one fold
+    answered: Mask | None = None  # (songs, tags): what the user has settled by ear, whatever `labels` say
 
     @property
     def repeats(self) -> list[Indices]:

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from earmark._util.types import Doubles
 from earmark._util.workers import Workers
 from earmark.cache import Cache
+from earmark.corpus.identity import Identify
 from earmark.corpus.songs import UNKNOWN, Corpus
 from earmark.experiment import context, systems
 from earmark.experiment.extraction import Progress, audio_items, extract_rows
 from earmark.experiment.feature_set import FeatureSet
+from earmark.experiment.fingerprints import Fingerprints
 from earmark.experiment.scanning import ScannedFile, Table, read_social, read_tables, scan
+from earmark.experiment.selection import scored_labels
 from earmark.features.assets import prepare_features
 from earmark.features.reading import Reader
-from earmark.learning.base import with_weak_negatives
 from earmark.settings import Settings
 
 if TYPE_CHECKING:
@@ -56,9 +58,9 @@ class Dataset:
         return pd.DataFrame(labels.truth, self.songs.index, columns).astype("Int8").mask(labels.truth == UNKNOWN)
 
 
-def read_dataset(settings: Settings, cache: Cache, workers: Workers) -> Dataset:
+def read_dataset(settings: Settings, cache: Cache, workers: Workers, identify: Identify | None = None) -> Dataset:
     """Read all that the settings name, but for the audio itself."""
-    corpus, files = scan(settings, cache, workers)
+    corpus, files = scan(settings, cache, workers, identify or Fingerprints(cache, workers, settings.decode_seconds))
     tables, social = read_tables(settings, corpus), read_social(settings, corpus)
     return Dataset(settings, corpus, tables, social, _read_scores(settings, corpus), files)
 
@@ -68,7 +70,7 @@ def _read_scores(settings: Settings, corpus: Corpus) -> dict[str, Doubles]:
         return {}
     from earmark.corpus.scores import read_scores  # here, as it loads pyarrow
 
-    judged = replace(corpus, labels=with_weak_negatives(corpus.labels))
+    judged = replace(corpus, labels=scored_labels(corpus))
     return {name: read_scores(file, judged, system=name) for name, file in settings.scores.items()}
 
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 import earmark
 from earmark._util.types import Doubles, Floats, Mask
-from earmark.corpus.songs import UNKNOWN, Corpus, Labels, Skipped
+from earmark.corpus.songs import UNKNOWN, Corpus, Skipped
 from earmark.evaluation.experiment import Experiment, SystemResult
-from earmark.experiment.selection import Selection
+from earmark.experiment.selection import Selection, scored_labels
 from earmark.experiment.splitting import TEST, TRAIN, Split
 from earmark.experiment.training import Importances
-from earmark.learning.base import decide, with_weak_negatives
+from earmark.learning.base import decide
 from earmark.settings import Settings
 
 LIBRARIES = ("av", "hmmlearn", "librosa", "numba", "numpy", "scikit-learn", "scipy")
@@ -41,7 +41,7 @@ def gather(
     `skipped` and `notes` are added to the selection's. Songs that are not on a playlist count as its negatives.
     """
     scored = split.folds == TEST if split.is_fixed else np.ones(len(selection.rows), dtype=bool)
-    rows, all_labels = selection.rows[scored], _testable(corpus)
+    rows, all_labels = selection.rows[scored], scored_labels(corpus)
     labels, place = all_labels.rows(rows), np.cumsum(scored) - 1
     folds = [np.zeros(len(rows), dtype=np.intp) if split.is_fixed else each for each in split.repeats]
 
@@ -85,6 +85,7 @@ def gather(
         systems=systems,
         skipped=[*selection.skipped, *skipped, *corpus.skipped],
         duplicates=list(duplicates.values()),
+        answered=_answered(corpus)[rows],
         notes=[*corpus.notes, *notes, *selection.notes, *split.notes],
         settings=settings.model_dump(mode="json"),
         versions={"earmark": earmark.__version__, "python": platform.python_version()}
@@ -92,10 +93,9 @@ def gather(
     )
 
 
-def _testable(corpus: Corpus) -> Labels:
-    """Return the labels to score. A tag that only answers have given is not: a model chose the songs to ask about."""
-    labels = with_weak_negatives(corpus.labels)
-    if corpus.answered is None:
-        return labels
-    is_fair = (corpus.answered.truth_before == 1).any(axis=0)
-    return replace(labels, truth=np.where(is_fair, labels.truth, np.int8(UNKNOWN)))
+def _answered(corpus: Corpus) -> Mask:
+    answered = np.zeros(corpus.labels.truth.shape, dtype=bool)
+    cells = corpus.answered.cells if corpus.answered else {}
+    for column, tag in enumerate(corpus.labels.tags):
+        answered[list(cells.get(tag, ())), column] = True
+    return answered

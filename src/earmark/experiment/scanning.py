@@ -1,7 +1,7 @@
 """Reading the songs with their embedded tags, and the user's tables."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,10 @@ from earmark._util.digests import digest, file_stat
 from earmark._util.types import Floats, Indices
 from earmark._util.workers import Workers, time_limit
 from earmark.cache import Cache
+from earmark.corpus.identity import Identify
 from earmark.corpus.read import read_corpus
-from earmark.corpus.songs import Corpus
+from earmark.corpus.songs import Corpus, Song
 from earmark.errors import Missing, UserError
-from earmark.experiment.answered import stored_answers
 from earmark.metadata.embedded import Embedded, read_embedded
 from earmark.settings import Settings
 
@@ -39,7 +39,9 @@ class ScannedFile(NamedTuple):
     embedded: Embedded
 
 
-def scan(settings: Settings, cache: Cache, workers: Workers) -> tuple[Corpus, dict[str, ScannedFile]]:
+def scan(
+    settings: Settings, cache: Cache, workers: Workers, identify: Identify
+) -> tuple[Corpus, dict[str, ScannedFile]]:
     """Return the corpus, which need not have labels, and its files by path. Only new or changed files are opened."""
     files: dict[str, ScannedFile] = {}
 
@@ -47,8 +49,13 @@ def scan(settings: Settings, cache: Cache, workers: Workers) -> tuple[Corpus, di
         files.update(zip(paths, read_tags(paths, cache, workers, settings.decode_seconds), strict=True))
         return [files[path].embedded for path in paths]
 
-    answers = partial(stored_answers, settings=settings, cache=cache, workers=workers)
-    return read_corpus(settings, embedded, needs_labels=False, answers=answers), files
+    return read_corpus(settings, embedded, identify, needs_labels=False), files
+
+
+def tags_of(songs: Iterable[Song], files: Mapping[str, ScannedFile]) -> list[Embedded]:
+    """Return each song's embedded tags, which are empty for one without a file."""
+    none = Embedded()
+    return [files[song.path].embedded if song.path in files else none for song in songs]
 
 
 def read_tags(paths: Sequence[str], cache: Cache, workers: Workers, seconds: int) -> list[ScannedFile]:

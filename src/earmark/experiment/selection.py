@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.cells import path_text
-from earmark.corpus.songs import DROPPED, SIDE_FILE, UNKNOWN, Corpus, Skipped
+from earmark.corpus.songs import DROPPED, SIDE_FILE, UNKNOWN, Corpus, Labels, Skipped
 from earmark.errors import UserError
 from earmark.experiment import systems
 from earmark.experiment.albums import shared_values
@@ -16,6 +16,7 @@ from earmark.experiment.feature_set import FeatureSet
 from earmark.experiment.folds import linked_groups, same_value_pairs
 from earmark.experiment.systems import FALLBACK, RECORDING, SCORES, System
 from earmark.features.audio.recording import START
+from earmark.learning.base import with_weak_negatives
 from earmark.settings import Settings
 
 
@@ -155,6 +156,18 @@ def with_unlabelled(selection: Selection, corpus: Corpus) -> Selection:
         starts=starts,
         shared=shared,
     )
+
+
+def scored_labels(corpus: Corpus) -> Labels:
+    """Return the labels to score: as they would be without any answer. Songs that are not on a playlist are negatives.
+
+    A tag that only answers have given is unknown throughout.
+    """
+    labels = corpus.test_labels()
+    truth = with_weak_negatives(labels).truth
+    if corpus.answered:
+        truth[:, ~(truth == 1).any(axis=0)] = UNKNOWN
+    return replace(labels, truth=truth, positive_only=())
 
 
 def _has_source(data: FeatureSet, source: str) -> bool:

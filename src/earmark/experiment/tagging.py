@@ -16,15 +16,19 @@ from earmark._util.types import Floats
 from earmark._util.workers import Workers
 from earmark.audio.decode import Span
 from earmark.cache import Cache
+from earmark.corpus.albums import Albums
 from earmark.corpus.cells import path_text
+from earmark.corpus.feedback import Feedback
 from earmark.corpus.folder import find_audio
-from earmark.corpus.songs import Labels
+from earmark.corpus.songs import Labels, Song, Tag
+from earmark.corpus.standings import BARRED, Standings
 from earmark.errors import Missing, UserError
 from earmark.experiment.extraction import Item, context_items, extract_rows
+from earmark.experiment.fingerprints import Fingerprints
 from earmark.experiment.loose_songs import songs_of_files
-from earmark.experiment.predicting import COLUMNS, TagRow, tag_rows
+from earmark.experiment.predicting import FileStates, PredictionRow, prediction_rows, renamed
 from earmark.experiment.restoring import drift, restore_feature
-from earmark.experiment.scanning import ScannedFile
+from earmark.experiment.scanning import tags_of
 from earmark.experiment.values import Row, StepValues
 from earmark.features.reading import Reader
 from earmark.features.registry import Feature
@@ -43,8 +47,8 @@ FILES_PER_WORKER = 32  # at a time, so that tags appear as they are known
 def load(model: AnyPath, **settings: Any) -> "Tagger":
     """Open a `model.earmark`, or raise `UserError`.
 
-    The keywords are settings: `feature_files` and the place of any weights that it needs, and the `cache` in which
-    songs may have been described already.
+    The keywords are settings: `feature_files` and the place of any weights that it needs, the `cache` in which
+    songs may have been described already, and the `answers` to obey.
     """
     tagger = Tagger(Model.read(Path(model).expanduser()), validate(Settings, settings))
     if changes := tagger.changes():
@@ -58,11 +62,9 @@ class TaggedFile(NamedTuple):
     """What came of one file."""
 
     path: str  # as it was given, in the form of `path_text`
-    rows: list[TagRow]
-    is_usable: bool  # whether it had anything to go by; if so, no rows means that no tag applies
+    rows: list[PredictionRow]
+    is_usable: bool  # whether it had anything to go by; if so, it may still have no rows
     problem: str  # a line for the user, if anything could not be read
-    scanned: ScannedFile | None
-    audio_key: str
 
 
 class FileTagger(ABC):
@@ -105,42 +107,63 @@ class FileTagger(ABC):
         """
         import pandas as pd
 
-        rows = []
-        for file in self.tag_files(expand(paths), top=top, all=all, min_probability=min_probability, cores=cores):
-            rows += file.rows
+        rows, files, feedback = [], expand(paths), Feedback.read(self.settings)
+        for file in self.tag_files(files, feedback, top=top, all=all, min_probability=min_probability, cores=cores):
+            rows += [row[:4] for row in file.rows if row.tag]
             if file.problem:
                 warnings.warn(file.problem, stacklevel=2)
-        return pd.DataFrame(rows, columns=list(COLUMNS))
+        return pd.DataFrame(rows, columns=PredictionRow._fields[:4])
 
     def tag_files(
-        self, files: list[str], *, top: int | None, all: bool, min_probability: float, cores: int | None
+        self,
+        files: list[str],
+        feedback: Feedback,
+        *,
+        top: int | None,
+        all: bool,
+        min_probability: float,
+        cores: int | None,
     ) -> Iterator[TaggedFile]:
-        """Yield the outcome for each file, in order."""
+        """Yield the outcome for each file, in order. No song is given a tag that it has rejected or dismissed."""
         if top is not None and top < 1:
             raise UserError("top must be 1 or more")
         top = len(self.labels.tags) if all else top
+        cache = Cache(self.settings.cache, read_only=True)
         with Workers(cores) as workers:
+            identify = Fingerprints(cache, workers, self.settings.decode_seconds)
             for first in range(0, len(files), size := FILES_PER_WORKER * workers.count):
-                blocks, described = self._describe(files[first : first + size], workers)
-                paths, prediction = [file.path for file in described], self.predict(blocks, len(described))
-                by_file = tag_rows(paths, self.labels, prediction, top=top, min_probability=min_probability)
+                songs, scanned = songs_of_files(files[first : first + size], workers)
+                tags, (blocks, described) = tags_of(songs, scanned), self._describe(songs, cache, workers)
+                standings = feedback.resolve_files(songs, tags, Albums(songs, tags, identify), identify)
+                labels, prediction = renamed(self.current_tags(standings), self.predict(blocks, len(songs)))
+                asked = np.ones(prediction.scores.shape, dtype=bool)
+                for column, tag in enumerate(labels.tags):
+                    asked[standings.record(tag).rows(*BARRED), column] = False
+                states = FileStates.of(identify([song.path for song in songs]), tags, labels.categories)
+                paths = [song.id for song in songs]
+                by_file = prediction_rows(
+                    paths, labels, prediction, asked, tags, states, top=top, min_probability=min_probability
+                )
                 for file, rows in zip(described, by_file, strict=True):
                     yield file._replace(rows=rows) if file.is_usable else file
 
-    def _describe(self, files: list[str], workers: Workers) -> tuple[dict[str, Floats], list[TaggedFile]]:
-        """Return the files' blocks, and all of their outcomes but the rows."""
-        songs, scanned = songs_of_files(files, workers)
-        problems: list[list[str]] = [[] for _ in files]
-        cache = Cache(self.settings.cache, read_only=True)
+    def current_tags(self, standings: Standings) -> list[Tag | None]:
+        """Return what each tag of the vocabulary is called after the user's edits."""
+        return list(map(standings.current_of_written, self.labels.tags))
+
+    def _describe(
+        self, songs: list[Song], cache: Cache, workers: Workers
+    ) -> tuple[dict[str, Floats], list[TaggedFile]]:
+        """Return the songs' blocks, and all of their outcomes but the rows."""
+        problems: list[list[str]] = [[] for _ in songs]
         blocks: dict[str, Floats] = {}
-        usable, audio_keys = np.zeros(len(files), dtype=bool), [""] * len(files)
+        usable = np.zeros(len(songs), dtype=bool)
         for source in dict.fromkeys(feature.source for feature in self.features.values()):
             features = [feature for feature in self.features.values() if feature.source == source]
             items = {song.id: Item(song) for song in songs} if source == "audio" else context_items(songs, source)
             reader = Reader(source, self.excerpt, self.settings.decode_seconds)
             by_id = extract_rows(items, features, reader, cache, workers)
             rows = [by_id[song.id] for song in songs]
-            audio_keys = [row.key for row in rows] if source == "audio" else audio_keys
             values = [StepValues(feature.step, rows) for feature in features]
             blocks |= {feature.name: self._block(feature, own) for feature, own in zip(features, values, strict=True)}
             present = np.any([own.present() for own in values], axis=0)
@@ -148,8 +171,8 @@ class FileTagger(ABC):
             for song in np.flatnonzero(~present):
                 problems[song] += _problems(source, rows[song], [own[song] for own in values])
         return blocks, [
-            TaggedFile(song.id, [], is_usable, _complaint(song.id, why, is_usable), scanned.get(song.path), key)
-            for song, is_usable, why, key in zip(songs, usable.tolist(), problems, audio_keys, strict=True)
+            TaggedFile(song.id, [], is_usable, _complaint(song.id, why, is_usable))
+            for song, is_usable, why in zip(songs, usable.tolist(), problems, strict=True)
         ]
 
     def _block(self, feature: Feature, values: StepValues) -> Floats:

@@ -1,73 +1,106 @@
-"""A user's answers about the songs of a library: recording them, and taking them back."""
+"""All that a user has said in a working folder: answers, tag edits, and edits of the table of predictions."""
 
 from collections.abc import Callable, Collection, Iterable
-from datetime import UTC, datetime
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from earmark.corpus.answers import UNHEARD, StoredAnswer, StoredTable, TagNames, tag_key
+from earmark._util.digests import file_stat
+from earmark.corpus.answers import DISMISSED, UNHEARD, StoredAnswer, StoredTable, now
+from earmark.corpus.feedback import Feedback
 from earmark.corpus.songs import Song, Tag
-from earmark.experiment.answered import Identity
+from earmark.corpus.standings import Standing, Standings
+from earmark.corpus.tag_names import TagNames, is_same, tag_key
+from earmark.library.published import PublishedTable
+from earmark.library.results_folder import ResultsFolder
+from earmark.library.tag_edits import TagEdits
 
-Match = Callable[[list[StoredAnswer]], dict[Identity, int | None]]
+Resolve = Callable[[], Standings]  # as they are on disk at that moment
 
 
-class Said(NamedTuple):
+class NewAnswer(NamedTuple):
     """An answer that is yet to be stored. `audio` is the fingerprint of the song's file."""
 
     tag: Tag
     row: int
+    song: Song
     audio: str
     yes: bool
     how: str
 
 
-def now() -> str:
-    """Return the time as the stored tables have it."""
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 class Answers:
-    """The table in `folder`, by rows of `songs`. `match` finds the songs of answers that another process stored."""
+    """Follows the tables in `folder`, whoever changes them."""
 
-    def __init__(self, folder: Path, songs: list[Song], match: Match) -> None:
+    def __init__(self, folder: Path, results: ResultsFolder, library: str = "", aliases: dict[str, str] = {}) -> None:  # noqa: B006
         self.table = StoredTable(folder, StoredAnswer)
-        self._songs = songs
-        self._match = match
-        self._rows: dict[Identity, int | None] = {}
+        self.edits = TagEdits(folder)
+        self.published = PublishedTable(results)
+        self._feedback = Feedback(library=library, aliases=aliases)
+        self._stats: object = None
 
-    def located(self, names: TagNames) -> list[tuple[Tag | None, int | None, StoredAnswer]]:
-        """Return each answer, oldest first, after its tag as it is now called and its song's row, if they exist."""
-        answers = self.table.rows()
-        if new := [answer for answer in answers if (answer.song, answer.audio) not in self._rows]:
-            self._rows |= self._match(new)
-        current = cache(lambda category, name: names.current(Tag(category, name)))
-        return [(current(each.category, each.tag), self._rows[each.song, each.audio], each) for each in answers]
+    def feedback(self) -> Feedback:
+        """Return it all. That is the same object for as long as no table changes."""
+        if (
+            stats := list(map(file_stat, (self.table.file, self.edits.table.file, self.published.file)))
+        ) != self._stats:
+            answers = [*self.table.rows(), *self._from_predictions()]
+            self._feedback, self._stats = replace(self._feedback, answers=answers, edits=self.edits.table.rows()), stats
+        return self._feedback
 
-    def record(self, said: Iterable[Said], names: TagNames) -> None:
+    def keep_edited_predictions(self) -> list[StoredAnswer]:
+        """Store what the user's edits of the predictions say, before these are replaced. Return what was new."""
+        if new := self._from_predictions():
+            self.table.change(lambda rows: [*rows, *self._from_predictions()])
+        return new
+
+    def record(self, new: Iterable[NewAnswer], resolve: Resolve) -> None:
         """Store answers in place of earlier ones about the same song and tag. An unheard one replaces none."""
-        new, time = {}, now()
-        for tag, row, audio, yes, how in said:
-            song, answer = self._songs[row], "yes" if yes else "no"
-            new[tag_key(tag), row] = StoredAnswer(*tag, answer, how, song.artist, song.title, song.id, audio, time)
-            self._rows[song.id, audio] = row
+        self.edits.date_all()
 
-        def changed(_: list[StoredAnswer]) -> list[StoredAnswer]:
-            kept = []
-            for cell, answer in self._cells(names):
-                if cell in new and new[cell].how == UNHEARD:
-                    del new[cell]
-                if cell not in new:
-                    kept.append(answer)
-            return [*kept, *new.values()]
+        def changed(rows: list[StoredAnswer]) -> list[StoredAnswer]:
+            standings, time, replaced, added = resolve(), now(), set(), {}
+            for tag, row, song, audio, yes, how in new:
+                record = standings.record(tag)
+                if how != UNHEARD or record.standing(row) == Standing.NONE:
+                    replaced.update(earlier := [each for each in record.answers.get(row, ()) if each.how != DISMISSED])
+                    notes = {column: note for each in earlier for column, note in each.notes.items()}
+                    cells = "yes" if yes else "no", how, song.artist, song.title, song.id, audio, time
+                    added[tag, row] = StoredAnswer(*tag, *cells, notes=notes)
+            return [*(each for each in rows if each not in replaced), *added.values()]
 
         self.table.change(changed)
 
-    def forget(self, tag: Tag, rows: Collection[int], names: TagNames) -> None:
-        """Remove the answers about some songs and one tag."""
-        cells = {(tag_key(tag), row) for row in rows}
-        self.table.change(lambda _: [answer for cell, answer in self._cells(names) if cell not in cells])
+    def forget(self, tag: Tag, rows: Collection[int] | None, resolve: Resolve) -> None:
+        """Take back the answers about some songs and one tag or, given None, all that was accepted unheard."""
 
-    def _cells(self, names: TagNames) -> list[tuple[tuple[Tag | None, int | None], StoredAnswer]]:
-        return [((tag and tag_key(tag), row), answer) for tag, row, answer in self.located(names)]
+        def changed(stored: list[StoredAnswer]) -> list[StoredAnswer]:
+            standings = resolve()
+            record = standings.record(tag)
+            gone = {each for row in rows or () for each in record.answers.get(row, ()) if each.how != DISMISSED}
+            gone |= {said.answer for row in rows or () if (said := record.said.get(row)) and said.answer}
+            for each in stored if rows is None else ():
+                if each.how == UNHEARD and is_same(standings.current_of_written(Tag(each.category, each.tag)), tag):
+                    gone.add(each)
+            return [
+                replace(each, answer="") if each in gone else each for each in stored if each.notes or each not in gone
+            ]
+
+        self.table.change(changed)
+
+    def _from_predictions(self) -> list[StoredAnswer]:
+        """Return the edits of the predictions that no stored answer has repeated or overruled."""
+        if not (edited := self.published.edits()):
+            return []
+        names = TagNames(self.edits.table.rows())
+
+        def cell(answer: StoredAnswer) -> object:
+            tag = names.current(names.original(Tag(answer.category, answer.tag)))
+            return tag and tag_key(tag), answer.audio or answer.song
+
+        stored = {cell(each): each.standing for each in sorted(self.table.rows(), key=lambda each: each.standing)}
+        return [
+            replace(answer, tag=names.original(Tag(answer.category, answer.tag)).name)
+            for answer in edited
+            if stored.get(cell(answer), Standing.NONE) < min(answer.standing, Standing.REJECTED)
+        ]

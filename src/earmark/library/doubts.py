@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.corpus.songs import Tag
+from earmark.corpus.standings import ANSWERED
 from earmark.library.tag_state import TagState
 
 MOST_LABELLED = 0.2  # the probability of the song's own tag
@@ -38,12 +39,12 @@ def _in_category(states: list[TagState]) -> list[Doubt]:
     own, other = np.empty((2, len(states), len(states[0].truth)), dtype=np.float32)
     is_settled = np.zeros(own.shape[1], dtype=bool)
     for number, state in enumerate(states):
-        trained = state.index.learned.scores[:, state.sources.learned].max(axis=1)
+        trained = state.index.learned.scores[:, state.learned].max(axis=1)
         scores = np.where(np.isnan(state.held_out), trained, state.held_out)
         own[number] = np.where((state.truth == 1) & (scores >= 0), scores, np.inf)
         other[number] = np.where((state.truth == 0) & (scores >= 0), scores, 0)
-        other[number, list(state.heard)] = 0
-        is_settled[[row for row in [*state.heard, *state.sources.other_class] if state.truth[row] == 1]] = True
+        other[number, list(state.record.said)] = 0
+        is_settled[[row for row in state.record.rows(*ANSWERED) if state.truth[row] == 1]] = True
     labelled, sounds = own.argmin(axis=0), other.argmax(axis=0)
     lowest, highest = own.min(axis=0), other.max(axis=0)
     rows = np.flatnonzero((lowest <= MOST_LABELLED) & (highest >= LEAST_SOUNDS) & ~is_settled).tolist()

@@ -1,6 +1,6 @@
 """Ranking a library by words, by example songs, or by both."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from earmark._util.types import Floats, Indices
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import find_audio
 from earmark.corpus.playlists import SongFinder, is_playlist, read_playlist
+from earmark.corpus.standings import BARRED
 from earmark.errors import UserError
 from earmark.library.index import Index
-from earmark.library.words import standardised, word_scores
+from earmark.library.tag_state import TagState
+from earmark.library.words import standardised, wanted_tags, word_scores
 
 REJECTED_WEIGHT = 0.3  # they are mostly near misses, so that to flee them fully would lose the examples too
 
@@ -26,12 +28,22 @@ class Examples:
     notes: list[str] = field(default_factory=list)
 
 
-def score_songs(index: Index, words: str = "", like: Examples | None = None, unlike: Examples | None = None) -> Floats:
-    """Return how well each song fits, in standard deviations over the library; NaN for one that was not heard."""
+def score_songs(
+    index: Index,
+    words: str = "",
+    like: Examples | None = None,
+    unlike: Examples | None = None,
+    *,
+    tags: Collection[TagState] = (),
+) -> Floats:
+    """Return how well each song fits, in standard deviations over the library; NaN for one that was not heard.
+
+    The `words` may name any of the `tags`.
+    """
     wanted, rejected = (_vectors(index, examples or Examples()) for examples in (like, unlike))
     parts, weights = [], []
     if words.strip():
-        parts, weights = [word_scores(index, words)], [1.0]
+        parts, weights = [word_scores(index, words, tags)], [1.0]
     if len(wanted):
         parts.append(standardised(index.vectors @ wanted.mean(axis=0)))
         weights.append(1 + np.sqrt(len(wanted)))
@@ -45,14 +57,24 @@ def score_songs(index: Index, words: str = "", like: Examples | None = None, unl
 
 
 def rank(
-    index: Index, words: str = "", like: Examples | None = None, unlike: Examples | None = None
+    index: Index,
+    words: str = "",
+    like: Examples | None = None,
+    unlike: Examples | None = None,
+    *,
+    tags: Collection[TagState] = (),
 ) -> tuple[Indices, Floats]:
-    """Return the songs' rows, best first, and their scores. The examples and their exact copies are left out."""
-    scores = score_songs(index, words, like, unlike)
+    """Return the songs' rows, best first, and their scores.
+
+    The examples and their exact copies are left out, as is a song that has rejected or dismissed a tag which is named.
+    """
+    scores = score_songs(index, words, like, unlike, tags=tags)
     examples = [row for each in (like, unlike) if each for row in each.rows]
     copies = {index.keys[row] for row in examples} - {""}
     listed = ~np.isnan(scores) & [key not in copies for key in index.keys]
     listed[examples] = False
+    for state in wanted_tags(words, tags):
+        listed &= ~state.having(*BARRED)
     rows = np.flatnonzero(listed)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     return rows, scores[rows]

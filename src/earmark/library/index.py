@@ -1,7 +1,9 @@
 """What `earmark learn` knows of a library, in one file that opens fast. It can always be made again."""
 
+import os
 import zipfile
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,19 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util import arrays
-from earmark._util.text import name_key, split_values
 from earmark._util.types import Floats
-from earmark.corpus.labels import Category, from_values
+from earmark.config import short_path
+from earmark.corpus.labels import Category
 from earmark.corpus.songs import Labels, Song, Tag
-from earmark.corpus.spellings import respell
+from earmark.corpus.standings import Evidence, Standing
 from earmark.errors import UserError
+from earmark.experiment.predicting import FileStates
 from earmark.learning.base import Prediction
 from earmark.library.likeness import Space
 from earmark.library.quality import TagQuality
 from earmark.library.results_folder import INDEX
 from earmark.library.stock import predict_stock
 
-VERSION = 2
+VERSION = 3
 SONG_FIELDS = (
     "id",
     "path",
@@ -42,7 +45,8 @@ class Index:
 
     songs: list[Song]
     keys: list[str]  # of the audio that was listened to, which outlasts a move or a retagging; empty without audio
-    fields: list[dict[str, list[str]]]  # each file's own genre, mood and label fields, as written, less any guesses
+    states: FileStates
+    evidence: Evidence
     labels: Labels  # the learned tags, and what the user's labels say of them
     learned: Prediction  # by the model, which has seen the labelled songs
     held_out: Prediction  # for a sample of the songs, while their artist was hidden from the model
@@ -55,7 +59,7 @@ class Index:
 
     @property
     def own_truth(self) -> NDArray[np.int8]:
-        """What the files, the table and the playlists say of the learned tags."""
+        """What the files, the table and the playlists say of the learned tags, without any answer."""
         return self.labels.truth if self.truth_before_answers is None else self.truth_before_answers
 
     @cached_property
@@ -63,26 +67,24 @@ class Index:
         """The scores and decisions for `stock.TAGS`."""
         return predict_stock(self.logits)
 
+    def identify(self, paths: Sequence[str]) -> list[str]:
+        """Return the fingerprints that the songs' files had."""
+        return [self._fingerprints[path] for path in paths]
+
     @cached_property
-    def field_categories(self) -> dict[str, Category]:
-        """The values of `fields`, spelled as labels are and without placeholders, by the `name_key` of the field."""
-        categories, aliases = {}, self.settings.get("aliases", {})
-        for name in sorted(set().union(*self.fields)):
-            values = [[value for text in own.get(name, ()) for value in split_values(text)] for own in self.fields]
-            categories[name_key(name)], _ = respell(from_values(name, values), aliases, typed=True)
-        return categories
+    def _fingerprints(self) -> dict[str, str]:
+        return {song.path: audio for song, audio in zip(self.songs, self.states.fingerprints, strict=True)}
 
-    def own_tags(self, row: int) -> list[Tag]:
-        """Return the learned tags that the user's labels give a song. `fields` also has those too rare to learn."""
-        return [self.labels.tags[column] for column in np.flatnonzero(self.labels.truth[row] == 1)]
-
-    def to_bytes(self) -> bytes:
-        """Return the content of the file."""
+    def to_bytes(self, results: Path) -> bytes:
+        """Return the content of the file that is to lie in the folder `results`."""
+        here, is_inside = str(Path.cwd()), not Path(short_path(str(results.absolute()))).is_absolute()
         header = {
             "version": VERSION,
             "songs": {name: [getattr(song, name) for song in self.songs] for name in SONG_FIELDS},
             "keys": self.keys,
-            "fields": self.fields,
+            "working_folder": [here, os.path.relpath(here, results)] if is_inside else None,
+            "states": [self.states.fingerprints, self.states.signatures],
+            "evidence": _evidence_json(self.evidence),
             "vocabulary": [self.labels.tags, self.labels.classes, self.labels.positive_only],
             "qualities": list(map(astuple, self.qualities)),
             "settings": self.settings,
@@ -118,11 +120,18 @@ def _unpack(file: Path) -> Index:
         return kind(*(stored[f"{prefix}/{name}"] for name in kind._fields))
 
     tags, classes, positive_only = header["vocabulary"]
+    if header["working_folder"]:  # What lay in it has moved with it, or has been copied with it.
+        old, from_results = header["working_folder"]
+        if (new := os.path.normpath(file.parent.absolute() / from_results)) != old:
+            for name in ("path", "lyrics", "cover"):
+                paths = header["songs"][name]
+                paths[:] = (new + path[len(old) :] if path.startswith(old + os.sep) else path for path in paths)
     columns = (header["songs"][name] for name in SONG_FIELDS)
     return Index(
         songs=list(map(Song, *columns)),
         keys=header["keys"],
-        fields=header["fields"],
+        states=FileStates(*header["states"]),
+        evidence=_evidence(header["evidence"]),
         labels=Labels([Tag(*tag) for tag in tags], stored["truth"], tuple(classes), tuple(positive_only)),
         learned=part("learned", Prediction),
         held_out=part("held_out", Prediction),
@@ -132,4 +141,35 @@ def _unpack(file: Path) -> Index:
         space=part("space", Space),
         settings=header["settings"],
         truth_before_answers=stored.get("truth_before_answers"),
+    )
+
+
+def _evidence_json(evidence: Evidence) -> dict[str, Any]:
+    def plain(categories: list[Category]) -> list[Any]:
+        return [
+            [
+                each.name,
+                each.tags,
+                [rows.tolist() for rows in each.members],
+                each.known.nonzero()[0].tolist(),
+                each.is_class,
+            ]
+            for each in categories
+        ]
+
+    return vars(evidence) | {"learned": plain(evidence.learned), "unlearned": plain(evidence.unlearned)}
+
+
+def _evidence(stored: dict[str, Any]) -> Evidence:
+    def category(name: str, tags: list[str], members: list[list[int]], known: list[int], is_class: bool) -> Category:
+        mask = np.zeros(stored["songs"], dtype=bool)
+        mask[known] = True
+        return Category(name, tags, [np.array(rows, dtype=np.intp) for rows in members], mask, is_class)
+
+    return replace(
+        Evidence(**stored),
+        learned=[category(*each) for each in stored["learned"]],
+        unlearned=[category(*each) for each in stored["unlearned"]],
+        playlists=[(Tag(*tag), rows) for tag, rows in stored["playlists"]],
+        marked=[(Tag(*tag), row, Standing(standing)) for tag, row, standing in stored["marked"]],
     )

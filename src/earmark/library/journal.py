@@ -13,16 +13,20 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from earmark._util.files import write_atomically
-from earmark.config import USER_DATA
+from earmark._util.text import name_key
+from earmark.config import USER_DATA, short_path
 from earmark.errors import UserError
+from earmark.metadata.editor import Stored
+from earmark.metadata.guesses import ONE_STRING, Mark, is_own_field
 from earmark.metadata.retag import Edit, Receipt
 
-VERSION = 1
+VERSION = 2
 FOLDER = USER_DATA / "undo"
 
 
 class Entry(NamedTuple):
-    path: Path
+    path: Path  # absolute; stored from the working folder if it lies there, so that the two can move together
+    audio: str  # its fingerprint, which version 1 did not store
     receipt: Receipt
 
 
@@ -33,14 +37,14 @@ class Journal:
     file: Path
     time: str
     entries: list[Entry] = field(default_factory=list)
-    attempted: bool = False  # An undo has been run, and these are the files that it could not restore.
+    attempted: bool = False  # An undo has been run, and these are the fields that it could not restore.
 
     @classmethod
-    def new(cls, working_folder: Path) -> "Journal":
+    def new(cls) -> "Journal":
         """Return the journal of the next write. Its file appears with its first entry."""
-        number = max((int(file.stem) for file in journal_files(working_folder)), default=0) + 1
+        number = max((int(file.stem) for file in journal_files()), default=0) + 1
         now = datetime.now().astimezone().isoformat(timespec="seconds")
-        return cls(working_folder / FOLDER / f"{number:06}.jsonl", now)
+        return cls(FOLDER / f"{number:06}.jsonl", now)
 
     @classmethod
     def read(cls, file: Path) -> "Journal":
@@ -51,7 +55,7 @@ class Journal:
             if header["version"] > VERSION:
                 raise UserError(f"{file} was written by a later earmark. Upgrade earmark.")
             return cls(file, header["time"], list(map(_entry, entries)), header["attempted"])
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise UserError(f"{file} is damaged. Delete it to undo the writes before it.") from None
 
     def add(self, entry: Entry) -> None:
@@ -81,17 +85,17 @@ class Journal:
         self.entries = entries
 
 
-def journal_files(working_folder: Path) -> list[Path]:
+def journal_files() -> list[Path]:
     """Return the journals, the last write first."""
-    files = [file for file in (working_folder / FOLDER).glob("*.jsonl") if file.stem.isdecimal()]
+    files = [file for file in FOLDER.glob("*.jsonl") if file.stem.isdecimal()]
     return sorted(files, key=lambda file: int(file.stem), reverse=True)
 
 
 @contextmanager
-def one_at_a_time(working_folder: Path) -> Iterator[None]:
+def one_at_a_time() -> Iterator[None]:
     """Wait for any other write or undo from this working folder, in another process or thread."""
-    (working_folder / FOLDER).mkdir(parents=True, exist_ok=True)
-    with FileLock(working_folder / FOLDER / ".lock"):
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with FileLock(FOLDER / ".lock"):
         yield
 
 
@@ -104,17 +108,39 @@ def _is_json(line: bytes) -> bool:
 
 
 def _line(entry: Entry) -> bytes:
-    path, receipt = entry
-    edits = [
-        edit._asdict() | {"stored": [[index, base64.b64encode(raw).decode()] for index, raw in stored]}
-        for edit, stored in zip(receipt.edits, receipt.stored, strict=True)
+    path, audio, (format_, tag, edits, stored, stored_marks) = entry
+    steps = [
+        edit._asdict()
+        | {name: mark and mark.to_json() for name, mark in (("old_mark", edit.old_mark), ("new_mark", edit.new_mark))}
+        | {"stored": _encoded(items)}
+        for edit, items in zip(edits, stored, strict=True)
     ]
-    return (
-        json.dumps({"path": str(path), "format": receipt.format, "tag": receipt.tag, "edits": edits}).encode() + b"\n"
-    )
+    line = {"path": short_path(str(path)), "audio": audio, "format": format_, "tag": tag, "edits": steps}
+    return json.dumps(line | {"stored_marks": _encoded(stored_marks)}).encode() + b"\n"
 
 
 def _entry(line: dict[str, Any]) -> Entry:
-    edits = [Edit(*(edit[key] for key in Edit._fields)) for edit in line["edits"]]
-    stored = [[(index, base64.b64decode(raw)) for index, raw in edit["stored"]] for edit in line["edits"]]
-    return Entry(Path(line["path"]), Receipt(line["format"], line["tag"], edits, stored))
+    edits = [
+        Edit(edit["field"], edit["old"], edit["new"], _mark(edit, "old"), _mark(edit, "new")) for edit in line["edits"]
+    ]
+    stored = [_decoded(edit["stored"]) for edit in line["edits"]]
+    receipt = Receipt(line["format"], line["tag"], edits, stored, _decoded(line.get("stored_marks", [])))
+    return Entry(Path(line["path"]).absolute(), line.get("audio", ""), receipt)
+
+
+def _mark(edit: dict[str, Any], when: str) -> Mark | None:
+    """Version 1 stored only the guesses, from which its marks follow."""
+    if f"{when}_mark" in edit:
+        return edit[f"{when}_mark"] and Mark.from_json(edit[f"{when}_mark"])
+    if is_own_field(edit["field"]) or not (guesses := edit[f"{when}_guesses"]):
+        return None
+    typed = [] if name_key(edit["field"]) in ONE_STRING else [value for value in edit[when] if value not in guesses]
+    return Mark.first_version(typed, guesses)
+
+
+def _encoded(items: Stored) -> list[tuple[int, str]]:
+    return [(index, base64.b64encode(raw).decode()) for index, raw in items]
+
+
+def _decoded(items: list[tuple[int, str]]) -> Stored:
+    return [(index, base64.b64decode(raw)) for index, raw in items]

@@ -1,76 +1,73 @@
-"""A table of predictions, with all that `earmark write` needs to write it safely."""
+"""Making a corpus's table of predictions, and putting it in the results folder."""
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from earmark._util.types import Mask
-from earmark.audio.decode import Span
+from earmark.config import short_path
+from earmark.corpus.answers import DISMISSED
 from earmark.corpus.cells import path_text, write_csv
-from earmark.corpus.songs import Labels
-from earmark.experiment.feature_set import FeatureSet
-from earmark.experiment.predicting import COLUMNS, TagRow, tag_rows
-from earmark.experiment.scanning import ScannedFile
+from earmark.corpus.identity import Identify
+from earmark.corpus.songs import Corpus, Labels, Tag
+from earmark.corpus.tag_names import tag_key
+from earmark.experiment.predicting import FileStates, PredictionRow, prediction_rows
+from earmark.experiment.scanning import ScannedFile, tags_of
 from earmark.learning.base import Prediction
-from earmark.library.predictions import blank_rows
-from earmark.library.provenance import FileState, record_predictions
+from earmark.library.answers import Answers
+from earmark.library.published import PredictedSong, PublishedTable
 from earmark.library.results_folder import ResultsFolder
 
-TableRow = tuple[str, str, str, float | None]
 
-
-@dataclass
+@dataclass(frozen=True)
 class PredictionTable:
-    """Rows of `COLUMNS`, and the state of each file when it was listened to."""
+    """Rows, and the song of each `path` cell."""
 
-    excerpt: Span
-    categories: list[str]
-    rows: list[TableRow] = field(default_factory=list)
-    files: dict[str, FileState] = field(default_factory=dict)
+    rows: list[PredictionRow]
+    songs: dict[str, PredictedSong]
 
-    def add(self, path: str, rows: list[TagRow], scanned: ScannedFile | None, audio_key: str) -> list[TableRow]:
-        """Add one song's tags, with an empty one where an earlier guess in its file must go. Return what was added."""
-        added: list[TableRow] = list(rows)
-        if scanned:
-            tagged = {category for _, category, _, _ in rows}
-            added += blank_rows(path, scanned.embedded, (name for name in self.categories if name not in tagged))
-            if added:
-                self.files[path] = FileState(scanned.stat, audio_key or None, scanned.embedded)
-        self.rows += added
-        return added
+    def publish(self, results: ResultsFolder, files: Mapping[Path, bytes], answers: Answers | None) -> list[str]:
+        """Save the table together with other files, and return notes for the user.
 
-    def record(self) -> list[str]:
-        """Leave the record by which `earmark write` notices changed files, and return a note if that failed."""
-        try:
-            record_predictions(self.rows, self.files, self.excerpt, self.categories)
-        except OSError as error:
-            return [f"These predictions could not be recorded ({error}), so `write` will not notice changed files."]
-        return []
-
-    def publish(self, results: ResultsFolder, table: Path, files: Mapping[Path, bytes]) -> tuple[Path, list[str]]:
-        """Save the table together with other files. Return where it went, and notes for the user."""
+        What the user has done to the last table is kept among the `answers`, if there are any to keep.
+        """
+        published, rows, notes = PublishedTable(results), self.rows, []
+        results.refuse_foreign(*files)
+        edits = published.edits() if answers else None
+        if answers and (new := answers.keep_edited_predictions()):
+            gone = {(each.audio, tag_key(Tag(each.category, each.tag))) for each in new}
+            rows = [row for row in rows if (self.songs[row.path].audio, tag_key(Tag(*row[1:3]))) not in gone]
         text = io.StringIO(newline="")
-        write_csv(text, COLUMNS, self.rows)
-        notes = self.record()
-        written = results.publish(files, text.getvalue().encode(), table)
-        if written != table:
-            notes.append(f"You have edited {table}, so the new predictions are in {written}.")
-        return written, notes
+        write_csv(text, PredictionRow._fields, rows)
+        if aside := results.set_aside(published.file):
+            notes.append(f"You had edited {published.file}, so that table is now {aside}.")
+        if answers and edits:
+            deleted = sum(edit.how == DISMISSED for edit in edits)
+            notes.append(
+                f"Of its rows, {deleted} that you deleted will not be suggested again, and {len(edits) - deleted} that "
+                f"you typed count as yeses. They are listed in {short_path(str(answers.table.file))}."
+            )
+        published.forget()
+        results.publish({published.file: text.getvalue().encode(), **files})
+        if answers:
+            published.note(rows, self.songs)
+        return notes
 
 
 def corpus_table(
-    data: FeatureSet, files: Mapping[str, ScannedFile], labels: Labels, prediction: Prediction, asked: Mask, span: Span
+    corpus: Corpus, files: Mapping[str, ScannedFile], labels: Labels, prediction: Prediction, identify: Identify
 ) -> PredictionTable:
-    """Return the table for a corpus. `prediction` and `asked`, which says what to list, have a row for each song."""
-    table, songs = PredictionTable(span, list(labels.categories)), data.corpus.songs
-    paths = [path_text(song.path or song.id) for song in songs]
-    # A song that could not be read this time keeps its earlier guesses.
-    is_settled = np.asarray(~(np.isnan(prediction.scores) & asked).any(axis=1))
-    for row, rows in enumerate(tag_rows(paths, labels, prediction, asked=asked)):
-        if is_settled[row]:
-            audio_key = data.rows["audio"][row].key if "audio" in data.rows else ""
-            table.add(paths[row], rows, files.get(songs[row].path), audio_key)
+    """Return the table for a corpus. `prediction` has a row for each song."""
+    songs, tags, asked = corpus.songs, tags_of(corpus.songs, files), corpus.unlabelled(labels.tags)
+    may_be_listed = np.any(asked & prediction.decisions, axis=1) | np.array([bool(each.mark_text) for each in tags])
+    audio = identify([song.path if may else "" for song, may in zip(songs, may_be_listed, strict=True)])
+    states, paths = FileStates.of(audio, tags, labels.categories), [path_text(song.path or song.id) for song in songs]
+    table = PredictionTable([], {})
+    for row, rows in enumerate(prediction_rows(paths, labels, prediction, asked, tags, states)):
+        if rows:
+            song = songs[row]
+            table.songs[paths[row]] = PredictedSong(song.id, audio[row], song.title, song.artist, short_path(song.path))
+            table.rows.extend(rows)
     return table

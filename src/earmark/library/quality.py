@@ -23,7 +23,7 @@ class TagQuality:
     right: int  # that have it and were given it
     by_artist: bool  # false if too few artists have the tag for the counts to say anything of other artists
     positive_only: bool  # taught by examples alone, so that a song without it is not known to be wrong
-    from_answers: bool = False  # too many of its songs were suggested by a model to test one on them
+    from_answers: bool = False  # it has too few songs besides those that a model suggested
 
     @property
     def is_measured(self) -> bool:
@@ -43,10 +43,7 @@ def tag_qualities(
     masks = labels.truth == 1, positive & ~np.isnan(scores), decisions & known, decisions & positive
     counts, qualities = np.transpose([mask.sum(axis=0) for mask in masks]).tolist(), []
     for column, (tag, (examples, tested, given, right)) in enumerate(zip(labels.tags, counts, strict=True)):
-        yeses = [row for row, yes in answered.cells.get(tag, {}).items() if yes] if answered else []
-        # An answer that has been written into its file passes for a label.
-        unasked = tested - int(masks[1][yeses, column].sum())
-        from_answers = bool(yeses) and unasked < max(LEAST_SONGS, tested / 2)
+        from_answers = answered is not None and any(answered.cells.get(tag, {}).values()) and tested < LEAST_SONGS
         kinds = bool(by_group[column]), tag.category in labels.positive_only, from_answers
         qualities.append(TagQuality(examples, tested, given, right, *kinds))
     return qualities

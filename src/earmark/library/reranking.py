@@ -11,7 +11,6 @@ import numpy as np
 
 from earmark._util.types import Doubles, Floats
 from earmark.library.index import Index
-from earmark.library.words import word_scores
 
 VARIANCE = 2  # of the prior on a typical song's log odds; all songs share a further 1
 LIBRARY_WEIGHT = 0.5  # how far each example is set against the library's spread
@@ -21,14 +20,15 @@ SAMPLE_SONGS = 2000  # for the library's spread
 NEWTON_STEPS = 8
 
 
-def from_examples(index: Index, words: str, examples: list[int], judged: Mapping[int, bool]) -> Floats:
+def from_examples(index: Index, words: Floats | None, examples: list[int], judged: Mapping[int, bool]) -> Floats:
     """Return the probabilities of a tag that no model knows: NaN for unheard songs, and for all if nothing guides it.
 
-    `examples` are rows that the user picked, and `judged` the answers about other songs.
+    `words` are the scores of its description, `examples` the rows that the user picked, and `judged` the
+    answers about other songs.
     """
     heard = ~np.isnan(index.vectors[:, 0])
     examples = [row for row in examples if heard[row]]
-    if not (words or examples or any(yes and heard[row] for row, yes in judged.items())):
+    if words is None and not (examples or any(yes and heard[row] for row, yes in judged.items())):
         return np.full(len(heard), np.nan, dtype=np.float32)
     vectors = _scaled_vectors(index)
     sample = vectors[:: 1 + len(vectors) // SAMPLE_SONGS].astype(np.float64)
@@ -36,8 +36,8 @@ def from_examples(index: Index, words: str, examples: list[int], judged: Mapping
     precision = np.eye(sample.shape[1]) + LIBRARY_WEIGHT * len(examples) * sample.T @ sample / len(sample)
     log_odds = vectors @ np.linalg.solve(precision, vectors[examples].sum(axis=0)).astype(np.float32)
     log_odds[~heard] = np.nan
-    if words:
-        log_odds += WORDS_SLOPE / (1 + len(examples) / 2) * word_scores(index, words)
+    if words is not None:
+        log_odds += WORDS_SLOPE / (1 + len(examples) / 2) * words
     for _ in range(NEWTON_STEPS):
         log_odds -= np.log(np.nanmean(_sigmoid(log_odds)) / PREVALENCE)
     return _corrected(log_odds, vectors, precision, judged)

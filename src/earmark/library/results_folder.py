@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from earmark._util.digests import content_digest, digest
-from earmark._util.files import atomic, write_atomically
+from earmark._util.files import PARTIAL_SUFFIX, atomic, write_atomically
 from earmark.config import short_path, songs_key
 from earmark.errors import UserError
 
@@ -25,12 +25,12 @@ class ResultsFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.intermediate = self.path / "intermediate"
-        self._made = self.path / ".made"
+        self.records = self.path / ".made"
 
     def lock(self) -> int:
         """Hold the folder until the returned descriptor is closed. Unlike Snakemake's lock, it dies with its owner."""
-        self._made.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self._made / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
+        self.records.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.records / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
         try:
             fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
@@ -77,36 +77,45 @@ class ResultsFolder:
         if foreign := [str(file) for file in files if self.is_foreign(file)]:
             raise UserError(f"earmark did not make {', '.join(foreign)}. Move it away, or set `results` elsewhere.")
 
-    def publish(self, files: Mapping[Path, bytes], predictions: bytes, table: Path) -> Path:
-        """Replace some files and the predictions, and return where those went: beside a table that the user edited."""
+    def set_aside(self, file: Path) -> Path | None:
+        """Move a file that the user has edited to a free name beside it, and return that."""
+        if not self.is_edited(file):
+            return None
+        names = (file.with_stem(f"{file.stem}.edited-{number}") for number in itertools.count(1))
+        return file.rename(next(name for name in names if not os.path.lexists(name)))
+
+    def publish(self, files: Mapping[Path, bytes]) -> None:
+        """Replace some files, once all of them are whole."""
         self.refuse_foreign(*files)
-        others = (table.with_suffix(f".{number}.csv") for number in itertools.count(2))
-        table = next(file for file in itertools.chain([table], others) if not self.is_edited(file))
         with ExitStack() as renames:
-            for file, content in {table: predictions, **files}.items():
+            for file, content in files.items():
                 partial = renames.enter_context(atomic(file))
                 partial.write_bytes(content)
                 self.record(file, partial)
-        return table
+
+    def remove_partial_files(self) -> None:
+        """Delete what killed processes left half written. The folder must be held."""
+        for left_by_a_kill in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
+            left_by_a_kill.unlink(missing_ok=True)
 
     def holds_own_songs(self) -> bool:
         """Return whether the results here are of anything but the bundled example."""
-        return not (self._made / ".example").exists() and any(
-            map(os.path.exists, [self._made / ".own", self.path / MODEL])
+        return not (self.records / ".example").exists() and any(
+            map(os.path.exists, [self.records / ".own", self.path / MODEL])
         )
 
     def note_songs(self, songs: str, *, is_example: bool = False) -> None:
         """Remember what the results here are of, by its `songs_key`, and whether that is the bundled example."""
-        (self._made / (".own" if is_example else ".example")).unlink(missing_ok=True)
-        write_atomically(self._made / (".example" if is_example else ".own"), os.fsencode(short_path(songs)))
+        (self.records / (".own" if is_example else ".example")).unlink(missing_ok=True)
+        write_atomically(self.records / (".example" if is_example else ".own"), os.fsencode(short_path(songs)))
 
     def noted_songs(self) -> str:
         """Return what `note_songs` was last told of the user's own songs, if anything."""
-        noted = file.read_bytes() if (file := self._made / ".own").exists() else b""
+        noted = file.read_bytes() if (file := self.records / ".own").exists() else b""
         return songs_key(os.fsdecode(noted)) if noted else ""
 
     def _record(self, file: Path) -> Path:
-        return self._made / digest(os.path.relpath(file, self.path))
+        return self.records / digest(os.path.relpath(file, self.path))
 
     def _is_from_first_release(self, file: Path) -> bool:
         """Version 0.1 kept no records. Its files are no newer than the work folder that it left."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from earmark._util.types import Indices
 from earmark.corpus.songs import Song
+from earmark.corpus.standings import Standing
 from earmark.library.tag_state import TagState
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -31,6 +32,6 @@ class TextSearch:
             has_word = np.array([word in each for each in self._texts], dtype=bool)
             for parts, state in named:
                 if any(part.startswith(word) for part in (*parts, _plain(state.tag.name))):
-                    has_word |= state.yours | state.accepted | state.guessed
+                    has_word |= state.having(Standing.YOURS, Standing.KEPT, Standing.ACCEPTED, Standing.GUESS)
             found &= has_word
         return np.flatnonzero(found)

@@ -1,16 +1,14 @@
-"""Tagging loose files for a collector: with the stock tags, and so that `earmark write` can check the rows."""
-
-from collections.abc import Callable, Iterable, Iterator
+"""Tagging loose files with the stock tags."""
 
 from earmark.audio.decode import Span
-from earmark.corpus.songs import Labels
+from earmark.corpus.songs import Labels, Tag
+from earmark.corpus.standings import Standings
 from earmark.errors import UserError
-from earmark.experiment.tagging import FileTagger, TaggedFile
+from earmark.experiment.tagging import FileTagger
 from earmark.features.assets import prepare_features
 from earmark.features.registry import Feature
 from earmark.learning.base import Blocks, Prediction
 from earmark.library import stock
-from earmark.library.publishing import PredictionTable, TableRow
 from earmark.settings import Settings
 
 
@@ -36,17 +34,8 @@ class StockTagger(FileTagger):
     def features(self) -> dict[str, Feature]:
         return self._features
 
+    def current_tags(self, standings: Standings) -> list[Tag | None]:
+        return list(map(standings.current, stock.TAGS))
+
     def predict(self, blocks: Blocks, songs: int) -> Prediction:
         return stock.predict_stock(stock.network_logits(blocks, songs))
-
-
-def recorded_rows(tagger: FileTagger, files: Iterable[TaggedFile], say: Callable[[str], object]) -> Iterator[TableRow]:
-    """Yield the files' rows as `PredictionTable` has them, and record them once they end or are cut short."""
-    table = PredictionTable(tagger.excerpt, list(tagger.labels.categories))
-    try:
-        for file in files:
-            if file.is_usable:
-                yield from table.add(file.path, file.rows, file.scanned, file.audio_key)
-    finally:
-        for note in table.record():
-            say(note)

@@ -1,64 +1,172 @@
 """Taking the last write back, from its journal."""
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
+from earmark._util.text import name_key
+from earmark._util.workers import Workers
+from earmark.audio.fingerprint import fingerprint
+from earmark.config import short_path
 from earmark.corpus.cells import path_text
 from earmark.errors import Missing, UserError
-from earmark.library.journal import Journal, journal_files, one_at_a_time
-from earmark.library.writing import Change, Fault, Progress, hard_link_notes
-from earmark.metadata.retag import plan_reversal, reverse_edits
+from earmark.library.journal import Entry, Journal, journal_files, one_at_a_time
+from earmark.library.snapshot import Snapshot, bare_settings, snapshots
+from earmark.library.workspace import Workspace
+from earmark.library.writing import Change, Fault, Progress, check_audio, hard_link_notes
+from earmark.metadata.guesses import token, tokens
+from earmark.metadata.retag import Edit, check_reversal, reverse_edits
 
 
-class UndoPlan(NamedTuple):
-    journal: Journal  # its `time` is that of the write
-    changes: list[Change]
-    faults: list[Fault]  # files that cannot be restored now
-    left_alone: list[Fault]  # fields that have changed since
+@dataclass
+class UndoPlan:
+    """The faults are also those of later writes, which an undo has already passed over."""
+
+    journal: Journal | None = None  # of the write to take back, if any is left; its `time` is that of the write
+    changes: list[Change] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)  # files that cannot be restored now
+    left_alone: list[Fault] = field(default_factory=list)  # fields that have changed since
+    entries: list[Entry] = field(default_factory=list)  # for each change
+    waiting: list[Entry] = field(default_factory=list)  # the parts of the journal that cannot be restored
 
 
-def plan_undo(working_folder: Path = Path()) -> UndoPlan | None:
-    """Return what undoing the last write would change, or None if there is none. No file is touched."""
-    for file in journal_files(working_folder):
-        plan = _plan(Journal.read(file))
-        # Files that an undo has already found gone wait for their return, without barring the writes before.
-        if plan.changes or not plan.journal.attempted:
-            return plan
-    return None
+def plan_undo(workspace: Workspace) -> UndoPlan | None:
+    """Return what undoing the last write would change, or None if no write is left. No file is touched."""
+    plan, later = UndoPlan(), set[tuple[Path, str]]()
+    with Workers() as workers:
+        finder = _Finder(workspace, workers)
+        for journal in map(Journal.read, journal_files()):
+            plan.waiting = []
+            _plan(plan, journal, finder, later)
+            # What an undo could not restore waits, without barring other files' earlier writes.
+            if plan.changes or not journal.attempted:
+                plan.journal = journal
+                return plan
+    return plan if plan.faults or plan.left_alone else None
 
 
-def apply_undo(plan: UndoPlan, *, working_folder: Path = Path(), progress: Progress | None = None) -> list[Fault]:
-    """Restore the files, and return those that failed. They, and the plan's faults, stay in the journal."""
-    journal, faults = plan.journal, []
-    receipts = dict(journal.entries)
-    with one_at_a_time(working_folder):
+def apply_undo(plan: UndoPlan, *, progress: Progress | None = None) -> list[Fault]:
+    """Restore the files, and return those that failed. All that is not restored stays in the journal."""
+    if (journal := plan.journal) is None:
+        return []
+    faults, waiting = [], list(plan.waiting)
+    with one_at_a_time():
         if not journal.file.exists() or Journal.read(journal.file) != journal:
             raise UserError("another write or undo has run meanwhile; undo again")
-        for change in plan.changes:
+        for change, entry in zip(plan.changes, plan.entries, strict=True):
             fault = None
             try:
-                reverse_edits(change.path, receipts[change.path])
+                check_audio(change)
+                reverse_edits(change.path, entry.receipt)
             except Missing as reason:
                 faults.append(fault := Fault(path_text(change.path), str(reason)))
+                waiting.append(entry)
             if progress:
                 progress(change, fault)
-        failed = {fault.path for fault in [*plan.faults, *faults]}
         journal.attempted = True
-        journal.keep([entry for entry in journal.entries if path_text(entry.path) in failed])
+        journal.keep(waiting)
     return faults
 
 
-def _plan(journal: Journal) -> UndoPlan:
-    plan = UndoPlan(journal, [], [], [])
-    for path, receipt in journal.entries:
+def _plan(plan: UndoPlan, journal: Journal, finder: "_Finder", later: set[tuple[Path, str]]) -> None:
+    """Add a journal's entries to the plan. `later` has the files and fields that still hold a later write."""
+    located = list(finder.locate(journal.entries))
+    copied = finder.copied({path: entry.receipt.edits for entry, path in zip(journal.entries, located, strict=True)})
+    for entry, path in zip(journal.entries, located, strict=True):
+        fields = [edit.field for edit in entry.receipt.edits]
         try:
-            edits, changed = plan_reversal(path, receipt)
+            if any((path, name_key(name)) in later for name in fields):
+                check_reversal(path, entry.receipt)  # which may have a better reason
+                raise Missing("a later write to it has yet to be undone")
+            written, changed = check_reversal(path, entry.receipt)
         except Missing as reason:
-            plan.faults.append(Fault(path_text(path), str(reason)))
-            continue
-        if edits:
-            plan.changes.append(Change(path, edits, hard_link_notes(path)))
-        plan.left_alone.extend(
-            Fault(path_text(path), f"{field} has changed since, and is left alone") for field in changed
-        )
-    return plan
+            if (fault := Fault(path_text(path), str(reason))) not in plan.faults:
+                plan.faults.append(fault)
+            written, reasons = [], dict.fromkeys(fields, "")
+        else:
+            reasons = dict.fromkeys(changed, "has changed since")
+            reasons |= {name: "has since been saved for its album" for name in written if (path, name) in copied}
+            plan.left_alone += [
+                Fault(path_text(path), f"{name} {why}, and is left alone") for name, why in reasons.items()
+            ]
+        if reasons:
+            plan.waiting.append(entry._replace(receipt=entry.receipt.only(reasons)))
+            later.update((path, name_key(name)) for name in reasons)
+        if (receipt := entry.receipt.only(set(written) - reasons.keys())).edits:
+            edits = [edit.reversed() for edit in receipt.edits]
+            plan.changes.append(Change(path, finder.audio(path), edits, hard_link_notes(path)))
+            plan.entries.append(entry._replace(receipt=receipt))
+
+
+class _Finder:
+    """Finds the files of a journal, wherever in the library they now lie."""
+
+    def __init__(self, workspace: Workspace, workers: Workers) -> None:
+        self._workspace, self._workers = workspace, workers
+        self.audio = cache(fingerprint)
+
+    def locate(self, entries: list[Entry]) -> Iterator[Path]:
+        """Yield the file of each entry, or where it was if it is not found."""
+        in_place = {entry.path for entry in entries if entry.audio and self.audio(entry.path) == entry.audio}
+        taken = set(in_place)
+        for entry in entries:
+            if entry.path in in_place or self._library is None:
+                yield entry.path
+            elif entry.audio:
+                copies = [path for path in self._by_audio.get(entry.audio, ()) if path not in taken]
+                taken.add(path := min(copies, key=lambda path: not _is_as_written(path, entry), default=entry.path))
+                yield path
+            else:
+                yield self._by_name(entry.path, self._library)
+
+    def copied(self, edits: dict[Path, list[Edit]]) -> set[tuple[Path, str]]:
+        """Return the files and fields whose undoing would remove what the user may have typed for the whole album.
+
+        It would also take away the mark by which copies of a guess are told from labels.
+        """
+        found = set()
+        for snapshot, rows in snapshots(self._workspace, self._library, map(str, edits)):
+            for path, row in rows.items():
+                for edit in edits[Path(path)]:
+                    stays = tokens(edit.old_mark.guessed if edit.old_mark else ()) - (
+                        tokens(edit.new) - tokens(edit.old)
+                    )
+                    if any(token(value) not in stays for value in snapshot.albums.copied(row, name_key(edit.field))):
+                        found.add((Path(path), edit.field))
+        return found
+
+    @cached_property
+    def _library(self) -> Snapshot | None:
+        with suppress(UserError):  # Files outside it can be restored while the library's drive is away.
+            if settings := bare_settings(self._workspace):
+                return Snapshot.of_library(self._workspace, settings, self._workers)
+        return None
+
+    @cached_property
+    def _by_audio(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        if library := self._library:
+            paths = [song.path for song in library.songs if song.path]
+            for path, audio in zip(paths, library.identify(paths), strict=True):
+                found.setdefault(audio, []).append(Path(os.path.realpath(path)))
+        return found
+
+    def _by_name(self, path: Path, library: Snapshot) -> Path:
+        """A journal of version 1 has only absolute paths, which may lead into the folder that this one is a copy of."""
+        if library.finder.file(path) is not None:
+            return path
+        if not Path(inside := short_path(self._workspace.library or os.sep)).is_absolute():
+            _, found, below = str(path).rpartition(f"{os.sep}{inside}{os.sep}")
+            if found and not path.is_relative_to(Path.cwd()):
+                return Path.cwd() / inside / below
+        row = library.finder.entry(str(path), os.sep)
+        return path if row is None or path.exists() else Path(os.path.realpath(library.songs[row].path))
+
+
+def _is_as_written(path: Path, entry: Entry) -> bool:
+    with suppress(Missing):
+        return bool(check_reversal(path, entry.receipt)[0])
+    return False

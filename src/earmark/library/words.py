@@ -6,9 +6,11 @@ logits.
 """
 
 import re
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import platformdirs
@@ -17,12 +19,18 @@ from earmark._util.digests import digest
 from earmark._util.files import write_atomically
 from earmark._util.text import spelling_key
 from earmark._util.types import Floats
+from earmark.corpus.standings import Standing
 from earmark.errors import Missing, UserError
 from earmark.features.lyrics.lyrics_embedding.assets import REVISION, fetch_encoder
 from earmark.features.lyrics.lyrics_embedding.encoder import DIMENSIONS, embed
 from earmark.library.glosses import GLOSSES
 from earmark.library.index import Index
 from earmark.library.stock import OUTPUTS
+
+if TYPE_CHECKING:
+    from earmark.library.tag_state import TagState
+
+Names = dict[str, list["TagState"]]  # by the `spelling_key` of a name, with or without its category
 
 PHRASE = "{} music"
 PENALTY = 0.5  # of the ridge regression
@@ -33,23 +41,25 @@ FILLERS = {"a", "an", "and", "but", "for", "music", "of", "or", "some", "song", 
 _NEGATED = re.compile(r"(?<!\S)(?:no|not|without)\s+(.+?)(?=[,;]|\s(?:but|with|no|not|without)\s|$)", re.IGNORECASE)
 
 
-def word_scores(index: Index, words: str) -> Floats:
+def word_scores(index: Index, words: str, tags: Collection["TagState"]) -> Floats:
     """Return each song's fit in standard deviations, or NaN. What follows `no`, `not` or `without` counts against."""
-    columns: dict[str, list[int]] = {}
-    for column, (category, name) in enumerate(index.labels.tags):
-        for spelling in (name, f"{category}:{name}"):
-            columns.setdefault(spelling_key(spelling), []).append(column)
-    clauses = [words] if spelling_key(words) in columns else _NEGATED.split(words)
-    signed = [(1.0, " ".join(clauses[::2])), *((-NEGATED_WEIGHT, clause) for clause in clauses[1::2])]
+    learned = _by_name(tag for tag in tags if tag.learned)
     parts = []
-    for weight, clause in signed:
-        named, rest = _named_tags(clause, columns)
-        parts += [weight * _learned_scores(index, tag) for tag in named]
+    for weight, clause in _clauses(words, learned):
+        named, rest = _named_tags(clause, learned)
+        parts += [weight * _learned_scores(states) for states in named]
         if set(re.findall(r"\w+", rest.casefold())) - FILLERS:
-            parts.append(weight * _described_scores(index, rest))
+            described = _described_scores(index, rest)
+            parts.append(weight * _yours_first(described, _by_name(tags).get(spelling_key(rest), [])))
     if not parts:
         raise UserError(f"{words!r} describes no music; try words such as `calm piano`")
     return standardised(np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0)))
+
+
+def wanted_tags(words: str, tags: Collection["TagState"]) -> list["TagState"]:
+    """Return the tags that some words ask for by name."""
+    names = _by_name(tags)
+    return [state for states in _named_tags(_clauses(words, names)[0][1], names)[0] for state in states]
 
 
 def standardised(scores: Floats) -> Floats:
@@ -59,24 +69,43 @@ def standardised(scores: Floats) -> Floats:
     return (centred / np.maximum(np.sqrt(np.nansum(np.square(centred), axis=0) / counts), 1e-6)).astype(np.float32)
 
 
-def _named_tags(text: str, columns: dict[str, list[int]]) -> tuple[list[list[int]], str]:
-    """Return the columns of each learned tag that the text names, taking the longest names, and the other words."""
+def _by_name(tags: Iterable["TagState"]) -> Names:
+    names: Names = {}
+    for state in tags:
+        for spelling in (state.tag.name, ":".join(state.tag)):
+            names.setdefault(spelling_key(spelling), []).append(state)
+    return names
+
+
+def _clauses(words: str, names: Names) -> list[tuple[float, str]]:
+    """Return the words that count for a song, then each clause that counts against it, with their weights."""
+    clauses = [words] if spelling_key(words) in names else _NEGATED.split(words)
+    return [(1.0, " ".join(clauses[::2])), *((-NEGATED_WEIGHT, clause) for clause in clauses[1::2])]
+
+
+def _named_tags(text: str, names: Names) -> tuple[list[list["TagState"]], str]:
+    """Return the tags of each name in the text, taking the longest names, and the other words."""
     words, named, rest = text.split(), [], []
     while words:
         keys = ((end, spelling_key(" ".join(words[:end]).rstrip(",;"))) for end in range(min(len(words), 12), 0, -1))
-        if found := next(((end, key) for end, key in keys if key in columns), None):
-            named.append(columns[found[1]])
+        if found := next(((end, key) for end, key in keys if key in names), None):
+            named.append(names[found[1]])
             del words[: found[0]]
         else:
             rest.append(words.pop(0))
     return named, " ".join(rest)
 
 
-def _learned_scores(index: Index, columns: list[int]) -> Floats:
-    """Return the log odds, with the songs that the user gave the tag before all others."""
-    probabilities = index.learned.scores[:, columns].max(axis=1).clip(1e-6, 1 - 1e-6)
-    scores = standardised(np.log(probabilities / (1 - probabilities)))
-    own = (index.labels.truth[:, columns] == 1).any(axis=1)
+def _learned_scores(states: list["TagState"]) -> Floats:
+    probabilities = np.max([state.predicted.scores for state in states], axis=0).clip(1e-6, 1 - 1e-6)
+    return _yours_first(standardised(np.log(probabilities / (1 - probabilities))), states)
+
+
+def _yours_first(scores: Floats, states: list["TagState"]) -> Floats:
+    """Put the songs that the user gave one of these tags before all others."""
+    if not states:
+        return scores
+    own = np.any([state.having(Standing.YOURS) for state in states], axis=0)
     scores[own] = np.nan_to_num(scores[own])
     scores[own] += max(0, np.nanmax(scores[~own], initial=-np.inf) - scores[own].min(initial=np.inf) + 1e-3)
     return standardised(scores)

@@ -1,39 +1,55 @@
 """Changing text fields of an audio file, and nothing else in it, and changing them back."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from earmark._util.text import spelling_key
+from earmark._util.text import name_key
 from earmark.errors import Missing
 from earmark.metadata.containers import read_tags
-from earmark.metadata.editor import Editor
-from earmark.metadata.guesses import is_own_field
+from earmark.metadata.editor import Editor, Stored
+from earmark.metadata.guesses import UNCONFIRMED, Mark, Written, token, tokens
 from earmark.metadata.id3 import ID3
 from earmark.metadata.replacing import check_writable, replacing
 from earmark.metadata.source import Source, Splice
+from earmark.metadata.tag import Item
+
+_TIME = ("TDAT", "TIME")  # ID3v2.3's frames for the rest of a date, which is read with its year
 
 
 class Wanted(NamedTuple):
-    """What a field is to hold besides the user's values. earmark's earlier guesses go."""
+    """What is to become of a field."""
 
-    guesses: list[str]
-    confirmed: list[str]  # these become the user's own
+    known: list[str]  # its present values
+    removed: list[str]
+    added: list[str]  # these go to its end, also if they are among the `removed`
+    mark: Mark | None
 
 
 class Edit(NamedTuple):
-    """A field's values before and after, and which of them are earmark's guesses."""
+    """A field's values and its mark, before and after."""
 
     field: str
     old: list[str]
     new: list[str]
-    old_guesses: list[str]
-    new_guesses: list[str]
+    old_mark: Mark | None
+    new_mark: Mark | None
 
     def reversed(self) -> "Edit":
-        return Edit(self.field, self.new, self.old, self.new_guesses, self.old_guesses)
+        return Edit(self.field, self.new, self.old, self.new_mark, self.old_mark)
+
+    @property
+    def old_guesses(self) -> list[str]:
+        """Those of the old values that are marked as no labels."""
+        return self.reversed().new_guesses
+
+    @property
+    def new_guesses(self) -> list[str]:
+        """Those of the new values that are marked as no labels."""
+        marked = tokens(self.new_mark.values(*UNCONFIRMED) if self.new_mark else ())
+        return [value for value in self.new if token(value) in marked]
 
 
 class Receipt(NamedTuple):
@@ -42,7 +58,13 @@ class Receipt(NamedTuple):
     format: str
     tag: Literal["absent", "empty", "present"]  # before the write
     edits: list[Edit]
-    stored: list[list[tuple[int, bytes]]]  # for each edit, the field's old items with their positions
+    stored: list[Stored]  # for each edit, the field's old items
+    stored_marks: Stored
+
+    def only(self, fields: Collection[str]) -> "Receipt":
+        """Return the receipt for some of its fields."""
+        steps = [step for step in zip(self.edits, self.stored, strict=True) if step[0].field in fields]
+        return self._replace(edits=[edit for edit, _ in steps], stored=[stored for _, stored in steps])
 
 
 def plan_edits(path: Path, wanted: Mapping[str, Wanted]) -> tuple[list[Edit], list[str]]:
@@ -56,21 +78,22 @@ def plan_edits(path: Path, wanted: Mapping[str, Wanted]) -> tuple[list[Edit], li
             names = dict.fromkeys(item.name or "picture" for item in editor.items)
             notes.append(f"copies {', '.join(names)} into its new tag ({editor.tag.format}), which would hide them")
         edits = []
-        for field, values in wanted.items():
-            if edit := _edit(editor, field, values):
-                _make(editor, edit)
-                edits.append(edit._replace(new=editor.values(field)))
-        if edits:
-            editor.finish()
-            editor.splices()
-            check_writable(path)
+        for field, (known, removed, added, mark) in wanted.items():
+            old = editor.values(field, known)
+            staying = [value for value in old if token(value) not in tokens(removed)]
+            new = staying + [value for value in added if token(value) not in tokens(staying)]
+            edits.append(Edit(field, old, new, editor.marks.get(name_key(field)), mark))
+            _make(editor, edits[-1])
+        editor.finish()
+        editor.splices()
+        check_writable(path)
         return edits, notes
 
 
 def make_edits(path: Path, edits: list[Edit], record: Callable[[Receipt], object]) -> None:
     """Write a copy, check it, `record` it, and put it in the file's place. On `Missing`, the file is as it was."""
     with _reasons(), replacing(path) as copy, _opened(path) as (source, editor):
-        if not all(_has(editor, edit.field, edit.old, edit.old_guesses) for edit in edits):
+        if not all(_has(editor, edit.field, edit.old, edit.old_mark) for edit in edits):
             raise Missing("another program has changed its tags; write again")
         stored = []
         for edit in edits:
@@ -78,63 +101,62 @@ def make_edits(path: Path, edits: list[Edit], record: Callable[[Receipt], object
             _make(editor, edit)
         editor.finish()
         _write(source, editor, editor.splices(), copy)
-        tag = editor.tag
-        record(Receipt(tag.format, "present" if tag.items else "empty" if tag.exists else "absent", edits, stored))
+        before: Any = "present" if editor.tag.items else "empty" if editor.tag.exists else "absent"
+        record(Receipt(editor.tag.format, before, edits, stored, editor.stored_marks()))
 
 
-def plan_reversal(path: Path, receipt: Receipt) -> tuple[list[Edit], list[str]]:
-    """Return the edits that take a write back, and the fields that have changed since, which are left alone."""
+def check_reversal(path: Path, receipt: Receipt) -> tuple[list[str], list[str]]:
+    """Return the fields that are as a write left them, and those that are neither so nor as they were before."""
     with _opened(path) as (_, editor):
-        edits = [edit.reversed() for edit in receipt.edits if _has(editor, edit.field, edit.new, edit.new_guesses)]
-        if edits:
+        written = [edit.field for edit in receipt.edits if _has(editor, edit.field, edit.new, edit.new_mark)]
+        if written:
             check_writable(path)
-        return edits, [
-            edit.field
-            for edit in receipt.edits
-            if edit.reversed() not in edits and not _has(editor, edit.field, edit.old, edit.old_guesses)
-        ]
+        others = (edit for edit in receipt.edits if edit.field not in written)
+        return written, [edit.field for edit in others if not _has(editor, edit.field, edit.old, edit.old_mark)]
 
 
 def reverse_edits(path: Path, receipt: Receipt) -> None:
-    """Give the fields that are still as a write left them their old bytes back, as safely as `make_edits` writes."""
+    """Give the fields of a write their old bytes back, as safely as `make_edits` writes."""
     with _reasons(), replacing(path) as copy, _opened(path) as (source, editor):
-        steps = zip(receipt.edits, receipt.stored, strict=True)
-        due = [(edit, stored) for edit, stored in steps if _has(editor, edit.field, edit.new, edit.new_guesses)]
-        for edit, stored in reversed(due):
-            if editor.tag.format == receipt.format:
+        if not all(_has(editor, edit.field, edit.new, edit.new_mark) for edit in receipt.edits):
+            raise Missing("another program has changed its tags; undo again")
+        is_same_format = editor.tag.format == receipt.format  # Another program may have converted the tag.
+        for edit, stored in reversed(list(zip(receipt.edits, receipt.stored, strict=True))):
+            if is_same_format:
                 editor.restore(edit.field, stored)
-                editor.mark(edit.field, edit.old_guesses)
-            else:  # Another program has since converted the tag.
-                editor.set(edit.field, edit.old, edit.old_guesses)
-        editor.finish()
-        is_bare = receipt.tag != "present" and editor.items == editor.carried()
+                editor.mark(edit.field, edit.old_mark)
+            else:
+                _make(editor, edit.reversed())
+        editor.finish(receipt.stored_marks if is_same_format else None)
+        is_bare = receipt.tag != "present" and _content(editor.items) == _content(editor.carried())
         if is_bare:
             editor.items = []
         _write(source, editor, editor.splices(remove_tag=is_bare and receipt.tag == "absent"), copy)
 
 
-def _edit(editor: Editor, field: str, wanted: Wanted) -> Edit | None:
-    old, old_guesses = editor.values(field), editor.guesses(field)
-    own = [value for value in old if value not in old_guesses]
-    own += _lacking(wanted.confirmed, own)
-    guesses = _lacking(wanted.guesses, own)
-    new, new_guesses = own + guesses, own + guesses if is_own_field(field) else guesses
-    return None if _has(editor, field, new, new_guesses) else Edit(field, old, new, old_guesses, new_guesses)
+def _content(items: list[Item]) -> list[object]:
+    return [(item.name, item.texts, item.picture) if item.name else item.raw for item in items if item.key not in _TIME]
 
 
-def _lacking(values: list[str], present: list[str]) -> list[str]:
-    keys = set(map(spelling_key, present))
-    return [value for value in values if spelling_key(value) not in keys]
+def _has(editor: Editor, field: str, values: list[str], mark: Mark | None) -> bool:
+    def said(mark: Mark | None) -> dict[str, Written]:
+        written = mark.written.items() if mark else ()
+        return {token(value): each for value, each in written if token(value) in tokens(values)}
 
-
-def _has(editor: Editor, field: str, values: list[str], guesses: list[str]) -> bool:
-    return sorted(editor.values(field)) == sorted(values) and sorted(editor.guesses(field)) == sorted(guesses)
+    is_marked_so = said(editor.marks.get(name_key(field))) == said(mark)
+    return is_marked_so and tokens(editor.values(field, values)) == tokens(values)
 
 
 def _make(editor: Editor, edit: Edit) -> None:
-    editor.set(edit.field, edit.new, edit.new_guesses)
-    if not _has(editor, edit.field, edit.new, edit.new_guesses):
-        raise Missing(f"{edit.field} would read back as {'; '.join(editor.values(edit.field))!r}")
+    """The old values that begin the new ones, in order, stay as they are stored."""
+    staying = 0
+    for value in edit.old:
+        staying += edit.new[staying : staying + 1] == [value]
+    removed = [value for value in edit.old if token(value) not in tokens(edit.new[:staying])]
+    editor.change(edit.field, edit.old, removed, edit.new[staying:])
+    editor.mark(edit.field, edit.new_mark)
+    if tokens(values := editor.values(edit.field, edit.new)) != tokens(edit.new):
+        raise Missing(f"{edit.field} would read back as {'; '.join(values)!r}")
 
 
 def _write(source: Source, editor: Editor, splices: list[Splice], copy: Path) -> None:

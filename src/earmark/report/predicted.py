@@ -8,6 +8,7 @@ import numpy as np
 from earmark._util.types import Indices
 from earmark.corpus.cells import path_text
 from earmark.corpus.songs import Corpus, Skipped, Song, Tag
+from earmark.experiment.predicting import PredictionRow
 
 MOST_SONGS = 300
 
@@ -18,7 +19,7 @@ class Tagging(NamedTuple):
     corpus: Corpus  # all songs, labelled or not
     usable: Indices
     model_features: tuple[str, ...]  # what the saved model could learn from; empty if the run saves none
-    rows: Sequence[tuple[str, str, str, float | None]]  # of `predictions.csv`
+    rows: Sequence[PredictionRow]  # of `predictions.csv`
     start_seconds: float = 0  # of the excerpt
 
 
@@ -42,7 +43,7 @@ class Predicted(NamedTuple):
 def predicted(tagging: Tagging, skipped: Sequence[Skipped]) -> Predicted:
     """Group the predictions. Of many songs, an even sample is shown, since the surest ones would flatter the model."""
     by_path: dict[str, list[tuple[Tag, float]]] = {}
-    for path, category, tag, probability in tagging.rows:
+    for path, category, tag, probability, *_ in tagging.rows:
         if tag and probability is not None:
             by_path.setdefault(path, []).append((Tag(category, tag), probability))
     unjudged, unheard = ({row.id for row in skipped if row.stage == stage} for stage in ("prediction", "audio"))

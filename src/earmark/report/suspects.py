@@ -27,7 +27,8 @@ def suspects(assessment: Assessment, subject: Subject) -> list[Suspect]:
     """Return the strongest disagreements, one per song and a few per tag.
 
     Tags that the system ranks no better than chance, and songs for which it had no data, say nothing about labels and
-    are passed over. So is a song that is not on a playlist, which is no claim that it does not belong there.
+    are passed over. So is a song that is not on a playlist, which is no claim that it does not belong there, and
+    a label that the user has answered for.
     """
     labels = assessment.experiment.labels
     informed = ~_scored_as_prior(assessment, subject.scores)
@@ -55,6 +56,8 @@ def _in_category(
     evidence = np.zeros(truth.shape, dtype=np.float32)
     for index in np.flatnonzero(skill > 0):
         evidence[informed, index] = skill[index] * _evidence(subject, columns[index], truth[:, index])[informed]
+    if (answered := assessment.experiment.answered) is not None:
+        evidence[answered[:, columns]] = 0
     against = np.where(truth == 1, -evidence, 0).clip(min=0)
     towards = np.where((truth == 0) & (not is_playlist), evidence, 0).clip(min=0)
     strength = against.max(axis=1) + towards.max(axis=1)

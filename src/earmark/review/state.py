@@ -3,44 +3,34 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark._util.digests import file_stat
-from earmark._util.workers import StageProgress, Workers
-from earmark.cache import Cache
-from earmark.config import USER_DATA, read_config
-from earmark.corpus.answers import StoredAnswer
 from earmark.corpus.songs import Song
 from earmark.errors import UserError
-from earmark.experiment.answered import Identity, SongMatcher
-from earmark.library.catalogue import Catalogue
-from earmark.library.index import read_index
+from earmark.library.catalogue import open_catalogue
 from earmark.library.results_folder import INDEX
 from earmark.library.searching import TextSearch
-from earmark.options import validate
+from earmark.library.workspace import Workspace
 from earmark.review.jobs import EXPECTED, Jobs
-from earmark.settings import Settings
 
 if TYPE_CHECKING:
-    from earmark.library.undo import UndoPlan
-    from earmark.library.writing import Plan
+    from earmark.library.writing import Fault, Progress
+
+CarryOut = Callable[["Progress"], tuple[int, list["Fault"]]]  # returns how many files it changed, and which it did not
 
 
 class Library:
     """One index. The page knows a song by a digest of its id, which outlasts learning again and is never a path."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.stat = file_stat(index_file(settings))
-        index = read_index(settings.results)
-        places = settings.model_dump(mode="json", include={"cache", "sentence_encoder"})  # these may have moved since
-        self.index = replace(index, settings=index.settings | places)
-        self.catalogue = Catalogue(self.index, settings.answers or USER_DATA, self._match)
+    def __init__(self, workspace: Workspace) -> None:
+        self.stat = file_stat(index_file(workspace))
+        self.catalogue = open_catalogue(workspace)
+        self.index = index = self.catalogue.index
         self.ids = [hashlib.blake2b(song.id.encode(), digest_size=8).hexdigest() for song in index.songs]
         self._rows = {name: row for row, name in enumerate(self.ids)}
 
@@ -63,20 +53,18 @@ class Library:
         """Return whether a song's file is there now."""
         return os.path.isfile(self.index.songs[row].path)  # noqa: PTH113 (Path raises where a parent is closed to us)
 
-    @contextmanager
-    def matcher(self, progress: StageProgress | None = None) -> Iterator[SongMatcher]:
-        """Yield what takes many songs' fingerprints, in workers and through the cache."""
-        with Workers(progress=progress) as workers:
-            yield SongMatcher(self.index.songs, self.settings, Cache(self.settings.cache), workers)
+    def check_audio(self, row: int) -> None:
+        """Refuse an answer about a song whose file now plays another."""
+        from earmark.audio.fingerprint import fingerprint
 
-    def _match(self, answers: list[StoredAnswer]) -> dict[Identity, int | None]:
-        with self.matcher() as matcher:
-            return matcher.match(answers)
+        song, learned = self.index.songs[row], self.index.states.fingerprints[row]
+        if learned and fingerprint(song.path) not in ("", learned):
+            raise UserError(f"{song.id} has other audio than when the library was learned; learn again")
 
 
-def index_file(settings: Settings) -> Path:
+def index_file(workspace: Workspace) -> Path:
     """Return where `learn` leaves its index."""
-    return Path(settings.results).expanduser() / INDEX
+    return workspace.results.path / INDEX
 
 
 class Session:
@@ -85,17 +73,17 @@ class Session:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.jobs = Jobs()
-        self.settings = validate(Settings, read_config({}))
-        self.previewed: tuple[int, Plan | UndoPlan] | None = None  # with the number of the job that planned it
+        self.workspace = Workspace.open()
+        self.previewed: tuple[int, int, CarryOut] | None = None  # after its job's number and its count of files
         self._library: Library | None = None
 
     @property
     def library(self) -> Library:
         """Raises `UserError`, with what to run, if nothing has been learned."""
         with self.lock:
-            if self._library is None or self._library.stat != file_stat(index_file(self.settings)):
-                self.settings = validate(Settings, read_config({}))
-                self._library = Library(self.settings)
+            if self._library is None or self._library.stat != file_stat(index_file(self.workspace)):
+                self.workspace = Workspace.open()
+                self._library = Library(self.workspace)
             return self._library
 
     def prepare(self) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark._util.code import PACKAGE
-from earmark._util.files import PARTIAL_SUFFIX, write_atomically
+from earmark._util.files import write_atomically
 from earmark.errors import exit_on_user_error
 from earmark.workflow import BRIEF, RUN
 from earmark.workflow.job import UNFINISHED, say
@@ -64,8 +64,7 @@ class Handlers:
         """Print the comparison, if this run has made one."""
         self._stop.set()
         self._show()
-        for left_by_a_kill in self._folder.path.rglob(f".*{PARTIAL_SUFFIX}"):
-            left_by_a_kill.unlink(missing_ok=True)
+        self._folder.remove_partial_files()
         (self._folder.path / UNFINISHED).unlink(missing_ok=True)
         if self._summary_due:
             print(f"\n{(self._folder.path / 'summary.txt').read_text(encoding='utf-8')}")

@@ -8,7 +8,6 @@ from typing import Any
 
 from earmark._util.code import PACKAGE, code_digest
 from earmark._util.digests import digest, stat_digest
-from earmark.config import read_config
 from earmark.errors import UserError, exit_on_user_error, nearest
 from earmark.experiment import systems
 from earmark.experiment.context import may_look_up
@@ -16,6 +15,7 @@ from earmark.experiment.learners import learner_code
 from earmark.features import registry
 from earmark.features.reading import reader_versions
 from earmark.library.results_folder import ResultsFolder
+from earmark.library.workspace import Workspace
 from earmark.options import validate
 from earmark.resources import EXAMPLE
 from earmark.settings import Settings
@@ -36,17 +36,14 @@ class Setup:
     """`config` is Snakemake's, and `place` says where a relative path of a rule's output really lies."""
 
     def __init__(self, config: Mapping[str, Any], place: Callable[[str], str] = str) -> None:
-        given = {key: value for key, value in read_config(config).items() if value is not None}
+        workspace = Workspace.open(config)
+        given = {key: value for key, value in workspace.given.items() if value is not None}
         self.is_example = "songs" not in given
         settings = validate(Settings, EXAMPLE_SETTINGS | given if self.is_example else given)
         self.results = str(Path(settings.results).expanduser())  # as the rules write it
         self.folder = ResultsFolder(place(f"{self.results}/"))
         self.settings = settings.model_copy(update={"results": str(self.folder.path)})
-        if self.is_example and self.folder.holds_own_songs():
-            raise UserError(
-                f"`songs` is not set, and the bundled example would replace your results in {self.folder.path}. "
-                "Set `songs` in config.yaml, or add `--config songs=...`. For the example, set `results` elsewhere."
-            )
+        workspace.check_run(self.folder)
         self.wanted = systems.wanted_features(self.settings)
         self.survey = Survey(self.settings)
         self._failures = {file.name: file.read_text() for file in self.folder.intermediate.glob("failures/[!.]*")}

@@ -5,7 +5,7 @@ import zlib
 from functools import cached_property
 
 from earmark._util.digests import digest, file_stat, stat_digest
-from earmark.config import ANSWERS_FILE, TAG_EDITS_FILE
+from earmark.config import STORED_TABLES
 from earmark.corpus.folder import is_side_file
 from earmark.corpus.inventory import list_songs
 from earmark.settings import Settings
@@ -65,6 +65,6 @@ class Survey:
             list(map(self.audio_digest, self.audio)),
             [(file, file_stat(file)) for file in side_files],
             stat_digest(*self._found.files, settings.social_tags, *settings.tables.values(), *settings.scores.values()),
-            stat_digest(*(settings.answers / name for name in (ANSWERS_FILE, TAG_EDITS_FILE) if settings.answers)),
+            stat_digest(*(settings.answers / name for name in STORED_TABLES if settings.answers)),
             self._found.skipped,
         )

@@ -1,19 +1,18 @@
 """Suggestions and doubts, and the user's answers to them."""
 
 import random
-from dataclasses import asdict
 from itertools import islice
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from earmark._util.types import Mask
 from earmark.corpus.answers import UNHEARD
 from earmark.corpus.songs import Tag
-from earmark.library.answers import Said
+from earmark.corpus.standings import Standing
 from earmark.library.doubts import find_doubts
 from earmark.library.tag_state import TagState
 from earmark.review.calls.shown import Json, shown_songs, shown_tag
-from earmark.review.jobs import Job
 from earmark.review.state import Library, Session
 
 QUEUE_SONGS = 8
@@ -42,24 +41,23 @@ def queue(session: Session, tag: Tag, skipped: list[str] = [], first: str = "") 
 def answer(session: Session, answers: list[NewAnswer]) -> None:
     """Store answers. They are on disk when this returns."""
     library = session.library
-    catalogue = library.catalogue
-    said = [said_of(library, catalogue.state(new.tag).tag, library.row(new.song), new.yes, new.how) for new in answers]
-    catalogue.answers.record(said, catalogue.edits.names())
+    rows = [library.row(new.song) for new in answers]
+    for row in rows:
+        library.check_audio(row)
+    library.catalogue.answer((new.tag, row, new.yes, new.how) for new, row in zip(answers, rows, strict=True))
 
 
 def forget(session: Session, tag: Tag, songs: list[str] | None = None) -> None:
     """Take back the answers about some songs or, without `songs`, all that was accepted unheard."""
-    catalogue = session.library.catalogue
-    state = catalogue.state(tag)
-    rows = state.answered(UNHEARD) if songs is None else session.library.known_rows(songs)
-    catalogue.answers.forget(state.tag, rows, catalogue.edits.names())
+    library = session.library
+    library.catalogue.forget(tag, None if songs is None else library.known_rows(songs))
 
 
 def confident(session: Session, tag: Tag, confidence: Annotated[float, Field(ge=0, le=1)]) -> Json:
     """Return the suggestions of at least this confidence, how such guesses did when held out, and a random few."""
     library = session.library
     state = library.catalogue.state(tag)
-    rows = state.suggestions[state.probabilities[state.suggestions] >= confidence].tolist()
+    rows = state.suggestions[(_unanswered(state) & (state.probabilities >= confidence))[state.suggestions]].tolist()
     drawn = islice((row for row in random.sample(rows, len(rows)) if library.has_file(row)), SAMPLE_SONGS)
     return {
         "songs": [library.ids[row] for row in rows],
@@ -68,21 +66,13 @@ def confident(session: Session, tag: Tag, confidence: Annotated[float, Field(ge=
     }
 
 
-def accept(session: Session, tag: Tag, songs: list[str]) -> Json:
-    """Start accepting songs unheard, but for those that have an answer by now."""
+def accept(session: Session, tag: Tag, songs: list[str]) -> int:
+    """Accept songs unheard, but for those that have an answer by now. Return how many that were."""
     library = session.library
-    catalogue = library.catalogue
-    state = catalogue.state(tag)
-    rows = [row for row in library.known_rows(songs) if state.undecided[row]]
-
-    def work(job: Job) -> int:
-        with library.matcher(job.report) as matcher:
-            said = [Said(state.tag, row, audio, True, UNHEARD) for row, audio in matcher.fingerprints(rows).items()]
-        with session.lock:
-            catalogue.answers.record(said, catalogue.edits.names())
-        return len(said)
-
-    return asdict(session.jobs.start("accept", "Accepting", work))
+    is_open = _unanswered(library.catalogue.state(tag))
+    rows = [row for row in library.known_rows(songs) if is_open[row]]
+    library.catalogue.answer((tag, row, True, UNHEARD) for row in rows)
+    return len(rows)
 
 
 def doubts(session: Session) -> Json:
@@ -95,12 +85,9 @@ def doubts(session: Session) -> Json:
     return {"total": len(found), "doubts": shown, "classes": library.index.labels.classes}
 
 
-def said_of(library: Library, tag: Tag, row: int, yes: bool, how: str) -> Said:
-    """Return an answer with the fingerprint of its song."""
-    from earmark.audio.fingerprint import fingerprint
-
-    path = library.index.songs[row].path
-    return Said(tag, row, fingerprint(path) if path else "", yes, how)
+def _unanswered(state: TagState) -> Mask:
+    """A kept value is in its file already, so there is nothing to accept."""
+    return state.undecided & ~state.having(Standing.KEPT)
 
 
 def _suggested(library: Library, state: TagState, rows: list[int]) -> list[Json]:

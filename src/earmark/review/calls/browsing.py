@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
-from earmark.corpus.answers import STARTED
 from earmark.corpus.playlists import m3u_text
 from earmark.corpus.songs import Tag
+from earmark.corpus.standings import Standing
 from earmark.errors import UserError
 from earmark.library.finding import Examples, rank
 from earmark.review.calls.shown import Json, shown_songs, shown_tag
@@ -36,16 +36,16 @@ def overview(session: Session) -> Json:
     try:
         library = session.library
     except UserError as error:
-        return status | {"problem": str(error), "can_learn": session.settings.songs is not None}
+        return status | {"problem": str(error), "can_learn": session.workspace.settings.songs is not None}
     catalogue = library.catalogue
     states = catalogue.tags().values()
-    edits = (edit for edit in catalogue.edits.table.rows() if edit.action != STARTED)
+    edits = catalogue.standings().names.edits.values()
     return status | {
         "songs": len(library.ids),
         "tags": list(map(shown_tag, states)),
         "edits": [{"tag": (edit.category, edit.tag), "now": edit.value} for edit in edits],
         "unlearned": sum(len(state.unlearned) for state in states if state.can_be_learned),
-        "lost": catalogue.lost,
+        "lost": catalogue.standings().lost,
     }
 
 
@@ -75,9 +75,14 @@ def playlist(session: Session, query: Query, count: Count) -> Json:
 def _rows(library: Library, query: Query) -> Sequence[int]:
     if query.tag:
         state = library.catalogue.state(query.tag)
-        rows = state.suggestions if query.suggested else np.flatnonzero(state.yours | state.accepted)
+        rows = (
+            state.suggestions
+            if query.suggested
+            else np.flatnonzero(state.having(Standing.YOURS, Standing.KEPT, Standing.ACCEPTED))
+        )
     elif query.like or query.words.strip():
-        rows, _ = rank(library.index, query.words, Examples(list(map(library.row, query.like))) if query.like else None)
+        like = Examples(list(map(library.row, query.like))) if query.like else None
+        rows, _ = rank(library.index, query.words, like, tags=library.catalogue.tags().values())
     elif query.text.strip():
         rows = library.search.rows(query.text, library.catalogue.tags().values())
     else:

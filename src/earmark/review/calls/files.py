@@ -4,14 +4,18 @@ from dataclasses import asdict
 from itertools import count
 from typing import TYPE_CHECKING
 
+from earmark._util.text import name_key
 from earmark.corpus.cells import path_text
+from earmark.corpus.evidence import LABEL_FIELDS
 from earmark.errors import UserError
+from earmark.library.workspace import Workspace
 from earmark.review.calls.shown import Json
 from earmark.review.jobs import Job
 from earmark.review.state import Session
 
 if TYPE_CHECKING:
-    from earmark.library.writing import Change, Fault
+    from earmark.library.writing import Change, Fault, Progress
+    from earmark.metadata.retag import Edit
 
 # The library's modules are imported where they are used, so that the first screen does not wait for them.
 
@@ -33,20 +37,33 @@ def learn(session: Session) -> Json:
 
 
 def preview_write(session: Session, categories: list[str], field: str = "", guesses: bool = False) -> Json:
-    """Start planning a write, to earmark's own fields unless `field` names one. No file is touched."""
-    from earmark.library.reviewed_writes import plan_reviewed, reviewed_rows
+    """Start planning a write, to earmark's own fields unless `field` names one. No file is touched.
 
-    library = session.library
-    states = [state for state in library.catalogue.tags().values() if state.tag.category in categories]
-    if not states:
+    A field that is named like a category takes that category alone. Any other takes those that were chosen for it.
+    """
+    from earmark.library.write_plan import plan_write
+    from earmark.library.write_request import WriteRequest
+    from earmark.library.writing import apply
+
+    if not categories:
         raise UserError("choose at least one category")
-    rows = reviewed_rows(states, guesses=guesses)
+    if name_key(field) in {*LABEL_FIELDS, *(key.category for key in session.library.catalogue.tags())}:
+        categories = [category for category in categories if name_key(category) == name_key(field)]
+        if not categories:
+            raise UserError(f"only the category {field} goes into the field {field}")
+    request = WriteRequest(field=field, categories=categories, guesses=guesses)
 
     def work(job: Job) -> Json:
-        plan = plan_reviewed(library.index, library.stat[1], rows, field)
-        session.previewed = job.number, plan
-        stale = [fault._replace(reason=f"skipped, as {fault.reason}; learn again") for fault in plan.stale]
-        return _preview(job, plan.changes, [*plan.faults, *stale]) | {"unchanged": plan.unchanged}
+        preview = plan_write(Workspace.open(), request, job.report)
+
+        def write(progress: "Progress") -> "tuple[int, list[Fault]]":
+            plan = plan_write(Workspace.open(), request).as_shown_in(preview)
+            faults = apply(plan, progress=progress)
+            return len(plan.changes) - len(faults), [*plan.faults, *faults]
+
+        session.previewed = job.number, len(preview.changes), write
+        stale = [fault._replace(reason=f"skipped, as {fault.reason}; learn again") for fault in preview.stale]
+        return _preview(job, preview.changes, [*preview.faults, *stale]) | {"unchanged": preview.unchanged}
 
     return asdict(session.jobs.start("preview", "Reading the files", work))
 
@@ -55,45 +72,48 @@ def preview_undo(session: Session) -> Json:
     """Start planning how the last write would be taken back. The outcome is null if there is none."""
 
     def work(job: Job) -> Json | None:
-        from earmark.library.undo import plan_undo
+        from earmark.library.undo import apply_undo, plan_undo
 
-        if (plan := plan_undo()) is None:
+        if (plan := plan_undo(Workspace.open())) is None:
             return None
-        session.previewed = job.number, plan
-        return _preview(job, plan.changes, [*plan.faults, *plan.left_alone]) | {"time": plan.journal.time}
+
+        def undo(progress: "Progress") -> "tuple[int, list[Fault]]":
+            faults = apply_undo(plan, progress=progress)
+            return len(plan.changes) - len(faults), faults
+
+        session.previewed = job.number, len(plan.changes), undo
+        time = plan.journal and plan.journal.time
+        return _preview(job, plan.changes, [*plan.faults, *plan.left_alone]) | {"time": time}
 
     return asdict(session.jobs.start("preview", "Reading the files", work))
 
 
 def carry_out(session: Session, preview: int) -> Json:
-    """Start making the very changes that a preview showed."""
-    from earmark.library.undo import UndoPlan, apply_undo
-    from earmark.library.writing import apply
-
+    """Start making the changes that a preview showed, but for any that no longer hold."""
     if session.previewed is None or session.previewed[0] != preview:
         raise UserError("that preview is out of date; preview again")
-    plan = session.previewed[1]
+    _, total, change_files = session.previewed
 
     def work(job: Job) -> Json:
         done = count(1)
+        changed, faults = change_files(lambda *_: job.report(job.stage, next(done), total))
+        return {"changed": changed, "faults": faults}
 
-        def progress(*_: object) -> None:
-            job.report(job.stage, next(done), len(plan.changes))
-
-        faults = apply_undo(plan, progress=progress) if isinstance(plan, UndoPlan) else apply(plan, progress=progress)
-        return {"changed": len(plan.changes) - len(faults), "faults": faults}
-
-    started = session.jobs.start("write", "Restoring files" if isinstance(plan, UndoPlan) else "Writing files", work)
+    started = session.jobs.start("write", "Changing files", work)
     session.previewed = None
     return asdict(started)
 
 
 def _preview(job: Job, changes: "list[Change]", faults: "list[Fault]") -> Json:
     shown = [
-        {"path": path_text(change.path), "notes": change.notes, "edits": [edit._asdict() for edit in change.edits]}
+        {"path": path_text(change.path), "notes": change.notes, "edits": list(map(_edit, change.edits))}
         for change in changes
     ]
     return {"preview": job.number, "changes": shown, "faults": faults}
+
+
+def _edit(edit: "Edit") -> Json:
+    return {name: getattr(edit, name) for name in ("field", "old", "new", "old_guesses", "new_guesses")}
 
 
 CALLS = (job, learn, preview_write, preview_undo, carry_out)

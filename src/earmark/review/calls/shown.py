@@ -6,28 +6,31 @@ from typing import Any
 
 import numpy as np
 
+from earmark.corpus.standings import Standing
 from earmark.library.tag_state import TagState
 from earmark.review.state import Library
 
 Json = dict[str, Any]
-STATUSES = ("yours", "accepted", "guessed", "rejected")  # of a tag for a song; all but the last are masks of `TagState`
+# The standings that the page shows, in its order and by its names for them.
+STATUSES = {
+    Standing.YOURS: "yours",
+    Standing.KEPT: "kept",
+    Standing.ACCEPTED: "accepted",
+    Standing.GUESS: "guessed",
+    Standing.REJECTED: "rejected",
+    Standing.DISMISSED: "dismissed",
+}
 
 
 def shown_songs(library: Library, rows: Sequence[int]) -> list[Json]:
-    """Return songs with their tags: the user's own first, then what they accepted, guesses, and what they rejected."""
-    songs = [_song(library, row) for row in rows]
+    """Return songs with their tags, in the order of `STATUSES`."""
+    songs, order = [_song(library, row) for row in rows], list(STATUSES.values())
     indices = np.array(rows, dtype=np.intp)
-    states = library.catalogue.tags().values()
-    for status in STATUSES[:-1]:
-        for state in states:
-            for position in np.flatnonzero(getattr(state, status)[indices]).tolist():
-                songs[position]["tags"].append(_chip(state, rows[position], status))
-    for state in states:
-        for song, row in zip(songs, rows, strict=True) if state.heard else ():
-            if state.heard.get(row) is False:
-                song["tags"].append(_chip(state, row, "rejected"))
+    for state in library.catalogue.tags().values():
+        for position in np.flatnonzero(state.standing[indices]).tolist():
+            songs[position]["tags"].append(_chip(state, rows[position]))
     for song in songs:
-        song["tags"].sort(key=lambda chip: (STATUSES.index(chip["status"]), chip["stock"], -chip.get("probability", 0)))
+        song["tags"].sort(key=lambda chip: (order.index(chip["status"]), chip["stock"], -chip.get("probability", 0)))
     return songs
 
 
@@ -46,18 +49,19 @@ def _song(library: Library, row: int) -> Json:
     }
 
 
-def _chip(state: TagState, row: int, status: str) -> Json:
+def _chip(state: TagState, row: int) -> Json:
+    standing, said = Standing(state.standing[row]), state.record.said.get(row)
     chip = {
         "tag": state.tag,
-        "status": status,
+        "status": STATUSES[standing],
         "stock": state.kind == "stock",
-        "answered": row in state.sources.answers,
+        "answered": bool(said and said.answer),
     }
-    return chip | {"probability": float(state.probabilities[row])} if status == "guessed" else chip
+    return chip | {"probability": float(state.probabilities[row])} if standing == Standing.GUESS else chip
 
 
 def shown_tag(state: TagState) -> Json:
     """Return a tag with its counts of songs."""
-    yes = sum(state.heard.values())
-    counts = {status: int(getattr(state, status).sum()) for status in STATUSES[:-1]}
+    yes, songs = sum(state.heard.values()), np.bincount(state.standing, minlength=len(Standing)).tolist()
+    counts = {status: songs[standing] for standing, status in STATUSES.items()}
     return {"tag": state.tag, "kind": state.kind, "yes": yes, "no": len(state.heard) - yes} | counts

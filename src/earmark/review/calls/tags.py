@@ -5,12 +5,12 @@ from tempfile import TemporaryDirectory
 
 from pydantic import Base64Bytes
 
-from earmark.corpus.answers import PICKED, tag_key
+from earmark.corpus.answers import PICKED
 from earmark.corpus.playlists import is_playlist, read_playlist
 from earmark.corpus.songs import Tag
+from earmark.corpus.tag_names import tag_key
 from earmark.errors import UserError
 from earmark.library.finding import score_songs
-from earmark.review.calls.answering import said_of
 from earmark.review.calls.browsing import Words
 from earmark.review.calls.shown import Json, shown_songs
 from earmark.review.state import Session
@@ -25,9 +25,12 @@ def start_tag(session: Session, tag: Tag, words: Words = "", songs: list[str] = 
     if tag_key(tag) in catalogue.tags():
         raise UserError(f"there is already a tag {tag.name!r} in {tag.category!r}")
     if words.strip():
-        score_songs(library.index, words)  # If words cannot be understood here, no tag is left that depends on them.
-    tag = catalogue.edits.start(tag, words)
-    catalogue.answers.record([said_of(library, tag, row, True, PICKED) for row in rows], catalogue.edits.names())
+        # If words cannot be understood here, no tag is left that depends on them.
+        score_songs(library.index, words, tags=catalogue.tags().values())
+    for row in rows:
+        library.check_audio(row)
+    tag = catalogue.answers.edits.start(tag, words)
+    catalogue.answer((tag, row, True, PICKED) for row in rows)
     return catalogue.state(tag).tag
 
 
@@ -49,18 +52,18 @@ def playlist_songs(session: Session, name: str, content: Base64Bytes) -> Json:
 def rename_tag(session: Session, tag: Tag, name: str) -> Tag:
     """Rename a tag, which merges it with any other of that name in its category."""
     catalogue = session.library.catalogue
-    return catalogue.state(catalogue.edits.rename(catalogue.state(tag).tag, name)).tag
+    return catalogue.state(catalogue.answers.edits.rename(catalogue.state(tag).tag, name)).tag
 
 
 def delete_tag(session: Session, tag: Tag) -> None:
     """Stop learning and suggesting a tag."""
     catalogue = session.library.catalogue
-    catalogue.edits.delete(catalogue.state(tag).tag)
+    catalogue.answers.edits.delete(catalogue.state(tag).tag)
 
 
 def restore_tag(session: Session, tag: Tag) -> None:
     """Take back a renaming, a merge or a deletion."""
-    session.library.catalogue.edits.restore(tag)
+    session.library.catalogue.restore(tag)
 
 
 CALLS = (start_tag, playlist_songs, rename_tag, delete_tag, restore_tag)

@@ -1,8 +1,8 @@
 // Accepting all suggestions above a confidence, with what is known of how often they are right.
 
-import { call, finished } from "./api.js";
+import { call } from "./api.js";
 import { button, count, el, field, fill, icon, latestOnly, number, shortcut } from "./dom.js";
-import { openDialog, progressBar, submitButton, toast } from "./notices.js";
+import { openDialog, submitButton, toast } from "./notices.js";
 import { audition, names, playButton, player } from "./songs.js";
 
 const LEAST_TESTED = 10;
@@ -90,9 +90,7 @@ export function openAccept({ tag, accepted: earlier }, changed) {
   }
 
   async function submit() {
-    const [bar, progress] = progressBar();
-    fill(check, bar);
-    const accepted = await finished(await call("accept", { tag, songs: chosen.songs }), progress);
+    const accepted = await call("accept", { tag, songs: chosen.songs });
     toast(`Accepted ${count(accepted, "song")} as ${tag[1]}`);
   }
 

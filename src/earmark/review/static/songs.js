@@ -4,7 +4,15 @@ import { button, el, fill, hidden, icon, percent } from "./dom.js";
 
 export const player = new EarmarkPlayer(document.getElementById("player"));
 
-const STATUS_WORDS = { yours: "your tag", accepted: "accepted unheard", guessed: "a guess", rejected: "rejected" };
+const STATUS_WORDS = {
+  yours: "your tag",
+  kept: "kept in the file, not yet confirmed",
+  accepted: "accepted unheard",
+  guessed: "a guess",
+  rejected: "rejected",
+  dismissed: "dismissed",
+};
+const ABSENT = ["rejected", "dismissed"];
 
 function track(song, size = "") {
   return {
@@ -71,4 +79,4 @@ export function chip({ tag, status, probability }) {
   return el(`span.chip.${status}`, { title: meaning }, el("bdi", tag[1]), hidden(` (${meaning}) `), share);
 }
 
-export const chips = (tags) => el(".chips", tags.filter(({ status }) => status !== "rejected").map(chip));
+export const chips = (tags) => el(".chips", tags.filter(({ status }) => !ABSENT.includes(status)).map(chip));

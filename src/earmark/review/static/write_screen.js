@@ -1,6 +1,6 @@
 // Previewing what would be written to the files, writing it, and undoing it.
 
-import { call, categories, finished } from "./api.js";
+import { call, categories, finished, library } from "./api.js";
 import { button, count, el, emptyState, field, fill, hidden, icon, number } from "./dom.js";
 import { errorLine, progressBar } from "./notices.js";
 
@@ -16,10 +16,10 @@ export function writeScreen(main) {
       el("input", { type, name, checked, value: label }),
       el("span", label, hint && el("small.quiet", hint)),
     );
-  const groups = [...categories()];
-  const isReviewed = (tags) => tags.some((tag) => tag.yes + tag.no + tag.accepted > 0);
-  const anyReviewed = groups.some(([, tags]) => isReviewed(tags));
-  const boxes = groups.map(([name, tags]) => choice("checkbox", "category", !anyReviewed || isReviewed(tags), name));
+  // A category whose only tag was deleted may still have guesses in the files.
+  const emptied = (library.overview.edits ?? []).map(({ tag }) => [tag[0], []]);
+  const groups = [...new Map([...emptied, ...categories()])];
+  const boxes = groups.map(([name]) => choice("checkbox", "category", true, name));
   const reviewed = choice("radio", "what", true, "What I confirmed or accepted");
   const everything = choice("radio", "what", false, "Also earmark’s other guesses", "Nobody has heard these.");
   const target = el(
@@ -34,6 +34,10 @@ export function writeScreen(main) {
     placeholder: "Name of the field",
     hidden: true,
   });
+  // earmark's own fields take every category. Any other takes the category of its name, or those that are then ticked.
+  target.onchange = () => {
+    for (const { control } of boxes) control.checked = ["", control.value.toLowerCase()].includes(target.value);
+  };
   let shown = 0; // rises with each change of the form, which makes a preview on its way worthless
 
   /** Run a job with its progress in view, and show what `render` makes of its result. */
@@ -61,7 +65,7 @@ export function writeScreen(main) {
     const go = button(
       ".button.primary",
       () => run("carry_out", { preview: preview.preview }, done),
-      changes.length ? `${verb} ${count(changes.length, "file")}` : "Forget that write",
+      changes.length ? `${verb} ${count(changes.length, "file")}` : "Pass over that write",
     );
     const heading = el(
       "div",
@@ -96,6 +100,8 @@ export function writeScreen(main) {
   function previewUndo() {
     return run("preview_undo", {}, (preview) => {
       if (!preview) return emptyState("Nothing to undo", el("p", "No write from this folder is left to take back."));
+      if (!preview.time)
+        return [el("h2", { role: "status" }, "No other write is left to undo"), faultList(preview.faults)];
       const time = new Date(preview.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
       return plan(preview, `Undo the write of ${time}`, "Restore", "Restored");
     });
@@ -109,9 +115,9 @@ export function writeScreen(main) {
   const form = el(
     "form.write-form",
     { onsubmit: previewWrite, oninput },
+    el("div", field("Field", target, "Your own values in it stay."), custom),
     el("fieldset", el("legend", "Categories"), boxes),
     el("fieldset", el("legend", "Tags"), reviewed, everything),
-    el("div", field("Field", target, "Your own values in it stay."), custom),
     el(
       ".actions",
       el("button.button.primary", { type: "submit" }, "Preview"),
@@ -141,10 +147,9 @@ function change({ path, notes, edits }) {
 }
 
 function edit({ field: name, old, new: values, old_guesses, new_guesses }) {
-  const marksGuesses = !name.toUpperCase().startsWith("EARMARK_"); // None of those fields is read as a label.
   const value = (text) => {
-    const isGuess = marksGuesses && new_guesses.includes(text);
-    const isNew = !old.includes(text) || (marksGuesses && old_guesses.includes(text) !== isGuess);
+    const isGuess = new_guesses.includes(text);
+    const isNew = !old.includes(text) || old_guesses.includes(text) !== isGuess;
     const verb = !isNew ? "keeps" : old.includes(text) && !isGuess ? "confirms" : "adds";
     return el(
       `span.chip.${isGuess ? "guessed" : "yours"}${isNew ? ".added" : ""}`,

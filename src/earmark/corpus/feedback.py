@@ -1,0 +1,51 @@
+"""A user's answers and tag edits, laid over some songs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from earmark.config import ANSWERS_FILE
+from earmark.corpus.albums import Albums
+from earmark.corpus.answers import StoredAnswer, StoredTable, TagEdit
+from earmark.corpus.cells import path_text
+from earmark.corpus.evidence import LABEL_FIELDS, field_categories, read_marks
+from earmark.corpus.identity import Identify, find_songs
+from earmark.corpus.listing import path_id
+from earmark.corpus.songs import Song
+from earmark.corpus.standings import Evidence, Standings, resolve
+from earmark.errors import UserError
+from earmark.metadata.embedded import Embedded
+from earmark.settings import Settings
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """`library` is the folder at which the ids in the answers start, if that is known."""
+
+    answers: Sequence[StoredAnswer] = ()
+    edits: Sequence[TagEdit] = ()
+    library: str = ""
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, settings: Settings) -> "Feedback":
+        """Return what is in the folder that the setting `answers` names, if it names one."""
+        if (folder := settings.answers) is None:
+            return cls(aliases=settings.aliases)
+        if not folder.is_dir():
+            raise UserError(f"answers: {path_text(folder)} is not a folder; name the one that holds {ANSWERS_FILE}")
+        answers, edits = StoredTable(folder, StoredAnswer).rows(), StoredTable(folder, TagEdit).rows()
+        return cls(answers, edits, str(settings.songs or ""), settings.aliases)
+
+    def resolve(self, evidence: Evidence, songs: Sequence[Song], identify: Identify) -> Standings:
+        """Find the song of each answer, and return the songs' standings."""
+        rows = find_songs((answer.identity for answer in self.answers), songs, identify)
+        return resolve(evidence, [(answer, rows[answer.identity]) for answer in self.answers], self.edits)
+
+    def resolve_files(
+        self, songs: Sequence[Song], tags: Sequence[Embedded], albums: Albums, identify: Identify
+    ) -> Standings:
+        """Return the standings of files that are read as no corpus, so that all their labels are in their `tags`."""
+        typed, marked = read_marks(tags, albums)
+        fields = field_categories(typed, [*LABEL_FIELDS, *{answer.category for answer in self.answers}], self.aliases)
+        named = [replace(song, id=path_id(song.path, self.library)) if song.path else song for song in songs]
+        return self.resolve(Evidence(len(songs), [], fields, [], marked, self.aliases), named, identify)

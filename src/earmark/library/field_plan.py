@@ -1,0 +1,103 @@
+"""What a write does to one field of one file: the rules of docs/standings.md, in the column "a write"."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from earmark._util.text import name_key
+from earmark.corpus.albums import Albums, FieldState
+from earmark.corpus.evidence import LABEL_FIELDS
+from earmark.corpus.songs import Tag
+from earmark.corpus.standings import Standing
+from earmark.metadata.embedded import Embedded
+from earmark.metadata.guesses import REPLACEABLE, UNCONFIRMED, Mark, Written, signature, token, tokens
+from earmark.metadata.retag import Wanted
+
+Values = dict[str, Written]  # what earmark has put into a field, or has had dismissed there
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """All that a write has to say about one song."""
+
+    fields: Mapping[str, str]  # the `name_key` of the field for each category that is written, by its own
+    wanted: Mapping[Tag, Standing]  # the yeses, what was accepted, and the guesses, likeliest first
+    judged: Collection[str]  # the categories in which a model has said what the song has, and so what it has not
+    vocabulary: Collection[Tag]  # the tags that the write knows of
+    standing: Callable[[Tag], Standing]
+    current: Callable[[Tag], Tag | None]  # the tag that a value stands for after the user's edits
+
+    def values(self, field: str, state: FieldState) -> Values:
+        """Return what a field is to hold besides the user's own values. `field` is a `name_key`."""
+        values: Values = {}
+        present: set[Tag | None] = set()
+        for value, written in state.written.items():
+            category = written.category or self._category_of(value, field)
+            if name_key(category) not in self.fields:
+                values[value] = written
+                continue
+            tag = self.current(Tag(category, value))
+            if written.standing == Standing.DISMISSED:
+                if tag is None or self.wanted.get(tag) != Standing.YOURS or not self._goes_to(tag, field):
+                    values[value] = written
+                    present.add(tag)
+            elif standing := self._next(written.standing, tag, name_key(category), field):
+                # A guess follows its tag's renaming. Any other value may have been typed, and stays as it is.
+                name = tag.name if tag and written.standing in REPLACEABLE else value
+                values[name if token(name) != token(value) else value] = Written(category, standing)
+                present.add(tag)
+        for tag, standing in self.wanted.items():
+            if (
+                self._goes_to(tag, field)
+                and tag not in present
+                and token(tag.name) not in tokens([*values, *state.typed])
+            ):
+                typed = (self.current(Tag(tag.category, value)) for value in state.typed)
+                values |= {} if tag in typed else {tag.name: Written(tag.category, standing)}
+        return values
+
+    def _next(self, was: Standing, tag: Tag | None, category: str, field: str) -> Standing:
+        """Return the standing under which a value stays in the field, or NONE if it goes, perhaps to be added again."""
+        if tag is None:  # It was deleted.
+            return Standing.NONE if was in REPLACEABLE else was
+        now, wanted = self.standing(tag), self.wanted.get(tag)
+        if now == Standing.REJECTED:
+            return Standing.NONE
+        if wanted == Standing.YOURS:
+            return Standing.YOURS
+        if was not in REPLACEABLE or now in (Standing.YOURS, Standing.KEPT):
+            return was
+        if now == Standing.ACCEPTED:
+            return Standing.ACCEPTED
+        is_judged = category in self.judged and self.fields[category] == field
+        return Standing.NONE if is_judged or was == Standing.ACCEPTED else was
+
+    def _goes_to(self, tag: Tag, field: str) -> bool:
+        return self.fields.get(name_key(tag.category)) == field
+
+    def _category_of(self, value: str, field: str) -> str:
+        """A mark of version 1 does not say. A genre is taken for one, unless it is a tag of what goes there now."""
+        coming = [category for category, target in self.fields.items() if target == field]
+        known = [category for category in coming if self.current(Tag(category, value)) in self.vocabulary]
+        return next(iter(known or ([field] if field in LABEL_FIELDS else coming)), field)
+
+
+def is_same_content(values: Values, others: Values) -> bool:
+    """Say whether two states of a field differ in nothing but order, spelling and what is known of the categories."""
+    first, second = ({token(value): each.standing for value, each in side.items()} for side in (values, others))
+    return first == second
+
+
+def wanted_field(albums: Albums, row: int, tags: Embedded, field: str, values: Values) -> Wanted:
+    """Return how to give a field these values, and its mark. `field` is a `name_key`."""
+    typed, before = albums.state(row, field)
+    old, new = ([value for value in side if side[value].standing != Standing.DISMISSED] for side in (before, values))
+    # What may be the user's keeps its place. After it come the yeses, and the guesses from the likeliest on.
+    staying = tokens(value for value in old if before[value].standing not in REPLACEABLE) & tokens(new)
+    added = sorted((value for value in new if token(value) not in staying), key=lambda value: -values[value].standing)
+    guessed = [value for value in values if values[value].standing in UNCONFIRMED]
+    guessed += [value for value in albums.copied(row, field) if token(value) not in tokens(guessed)]
+    origin, mark = tags.signature(field), None
+    if values or guessed or origin != signature(typed):
+        own = list(map(token, typed)) if field == "comment" else typed
+        mark = Mark(own, guessed, values, origin, albums.record(row, field))
+    return Wanted([*typed, *old], [value for value in old if token(value) not in staying], added, mark)

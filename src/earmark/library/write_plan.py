@@ -1,0 +1,278 @@
+"""Planning a write: from a table, or from the library as it stands, to the change that each file needs."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from earmark._util.digests import file_stat
+from earmark._util.text import name_key
+from earmark._util.workers import StageProgress, Workers
+from earmark.corpus.cells import path_text
+from earmark.corpus.identity import Identity, find_songs
+from earmark.corpus.listing import Listings, absolute
+from earmark.corpus.songs import Tag
+from earmark.corpus.standings import BARRED, Standing
+from earmark.errors import Missing, UserError
+from earmark.experiment.predicting import FileState, FileStates, PredictionRow, prediction_rows
+from earmark.learning.base import Prediction
+from earmark.library.field_plan import Values, Verdicts, is_same_content, wanted_field
+from earmark.library.guessing import library_prediction
+from earmark.library.index import Index, read_index
+from earmark.library.snapshot import Snapshot, bare_settings, snapshots
+from earmark.library.workspace import Workspace
+from earmark.library.write_request import WriteRequest
+from earmark.library.writing import Change, Fault, WritePlan, hard_link_notes
+from earmark.metadata.guesses import REPLACEABLE, is_own_field
+from earmark.metadata.retag import plan_edits
+
+RowsBySong = dict[int, list[PredictionRow]]
+
+
+def plan_write(workspace: Workspace, request: WriteRequest, progress: StageProgress | None = None) -> WritePlan:
+    """Return what a write would change. No file is touched.
+
+    The files, the answers and the tag edits are read as they are now, whatever the age of the predictions.
+    """
+    with Workers(progress=progress) as workers:
+        if request.rows is None:
+            index = read_index(workspace.settings.results)
+            if not workspace.library:
+                raise UserError(
+                    "the settings name other songs than `earmark learn` was given, so name a table to write"
+                )
+            library = Snapshot.of_library(workspace, workspace.settings, workers)
+            rows, tags = _library_rows(library, index)
+            parts = [(library, rows)]
+        else:
+            parts, tags = _table_rows(workspace, request, workers), [Tag(row.category, "") for row in request.rows]
+        is_whole = request.rows is None or request.is_published
+        categories = [*dict.fromkeys(tag.category for tag in tags)]
+        categories += [name for snapshot, _ in parts if is_whole for name in _categories_in(snapshot)]
+        fields = request.fields(categories)
+        plan = WritePlan(
+            unused_categories=sorted({tag.category for tag in tags if name_key(tag.category) not in fields})
+        )
+        for snapshot, rows in parts:
+            _Planner(snapshot, request, fields, rows).add_to(plan, is_whole=is_whole and snapshot.evidence is not None)
+    return plan
+
+
+def plan_clear(workspace: Workspace, field: str = "", progress: StageProgress | None = None) -> WritePlan:
+    """Return what taking every guess out of the library's files, or out of one field of them, would change."""
+    if (settings := bare_settings(workspace)) is None:
+        raise UserError("this folder knows no library to clear. Run `earmark learn LIBRARY` in it first")
+    plan, changes = WritePlan(), dict[int, dict[str, Values]]()
+    with Workers(progress=progress) as workers:
+        library = Snapshot.of_library(workspace, settings, workers)
+        for key, rows in library.albums.marked.items():
+            for row in rows if name_key(field) in ("", key) else ():
+                written = library.albums.state(row, key).written
+                plan.kept += sum(each.standing == Standing.KEPT for each in written.values())
+                values = {value: each for value, each in written.items() if each.standing not in REPLACEABLE}
+                if values != written and row == library.same_file(row)[0]:
+                    changes.setdefault(row, {})[_field_name(library, row, key)] = values
+        _add_changes(plan, library, changes, {})
+    return plan
+
+
+def _library_rows(library: Snapshot, index: Index) -> tuple[RowsBySong, list[Tag]]:
+    """Return the table that `learn` would now publish with the guesses of the index, and their tags."""
+    known = [
+        Identity(song.id, audio, song.title) for song, audio in zip(index.songs, index.states.fingerprints, strict=True)
+    ]
+    found = find_songs(known, library.songs, library.identify)
+    learned_as = np.full(len(library.songs), -1)  # each song's row in the index
+    for number, identity in enumerate(known):
+        if (row := found[identity]) is not None and (learned_as[row] < 0 or identity.id == library.songs[row].id):
+            learned_as[row] = number
+    labels, (scores, decisions) = library_prediction(index, library.standings)
+    is_known = (learned_as >= 0)[:, None]
+    prediction = Prediction(np.where(is_known, scores[learned_as], np.nan), decisions[learned_as] & is_known)
+    states = FileStates(
+        [index.states.fingerprints[number] if number >= 0 else "" for number in learned_as.tolist()],
+        {key: [texts[number] for number in learned_as.tolist()] for key, texts in index.states.signatures.items()},
+    )
+    asked = library.standings.open(labels.tags) | ~is_known
+    by_song = prediction_rows([song.path for song in library.songs], labels, prediction, asked, library.tags, states)
+    rows = {row: own for row, own in enumerate(by_song) if own and library.songs[row].path}
+    # What was accepted is a guess too, and is held back from a file that has changed.
+    for column, tag in enumerate(labels.tags):
+        for row in library.standings.record(tag).rows(Standing.ACCEPTED):
+            if not np.isnan(prediction.scores[row, column]):
+                rows.setdefault(row, []).append(
+                    PredictionRow("", tag.category, "", None, states.text(row, tag.category))
+                )
+    return rows, labels.tags
+
+
+def _table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) -> list[tuple[Snapshot, RowsBySong]]:
+    """Return the table's rows by song. Those of the published table follow their songs to where these now lie."""
+    rows, listings, here = request.rows or [], Listings(), str(Path.cwd())
+    published = workspace.answers.published.songs() if request.is_published else {}
+    paths = {
+        text: absolute(published[text].file, here) if text in published else listings.locate(text, here)[0]
+        for text in dict.fromkeys(row.path for row in rows)
+        if text not in published or published[text].file
+    }
+    library, root = None, os.path.realpath(workspace.library)
+    if workspace.library and (
+        request.is_published
+        or not Path(root).is_dir()
+        or any(Path(os.path.realpath(path)).is_relative_to(root) for path in paths.values())
+    ):
+        library = Snapshot.of_library(workspace, workspace.settings, workers)
+        found = find_songs((song.identity for song in published.values()), library.songs, library.identify)
+        paths |= {
+            text: library.songs[row].path
+            for text, song in published.items()
+            if song.file and (row := found[song.identity]) is not None
+        }
+    parts = []
+    for snapshot, songs in snapshots(workspace, library, paths.values()):
+        by_song: RowsBySong = {}
+        for each in rows:
+            if (song := songs.get(paths.get(each.path, ""))) is not None:
+                by_song.setdefault(song, []).append(each)
+        parts.append((snapshot, by_song))
+    return parts
+
+
+def _categories_in(snapshot: Snapshot) -> Iterable[str]:
+    """Yield the categories that the user has, or of which earmark has written something."""
+    yield from {record.tag.category for record in snapshot.standings.records.values()}
+    for key, rows in snapshot.albums.marked.items():
+        yield from {each.category or key for row in rows for each in snapshot.tags[row].marks[key].written.values()}
+
+
+@dataclass
+class _Planner:
+    snapshot: Snapshot
+    request: WriteRequest
+    fields: Mapping[str, str]  # by the `name_key` of each category that is written
+    rows: RowsBySong
+
+    def __post_init__(self) -> None:
+        standings = self.snapshot.standings
+        self._keys = {category: name_key(field) for category, field in self.fields.items()}
+        self._current = cache(standings.current_of_written)
+        self._said: dict[int, dict[Tag, Standing]] = {}  # the yeses and what was accepted, by song
+        for record in (record for category in self.fields for record in standings.within(category)):
+            for row in record.rows(Standing.YOURS, Standing.ACCEPTED):
+                self._said.setdefault(row, {})[record.tag] = record.standing(row)
+        named = {Tag(row.category, row.tag) for rows in self.rows.values() for row in rows if row.tag}
+        self._vocabulary = {
+            *filter(None, map(self._current, named)),
+            *(each.tag for each in standings.records.values()),
+        }
+
+    def add_to(self, plan: WritePlan, *, is_whole: bool) -> None:
+        """Plan for the songs that have rows or, in a whole library, for any that may need it."""
+        snapshot, albums = self.snapshot, self.snapshot.albums
+        touched = {key: set(albums.touched(key)) for key in albums.marked}
+        songs = set(self.rows).union(self._said, *touched.values()) if is_whole else set(self.rows)
+        snapshot.identify([snapshot.songs[row].path for row in self.rows])
+        changes: dict[int, dict[str, Values]] = {}
+        probabilities: dict[int, dict[str, float]] = {}
+        for names in dict.fromkeys(tuple(snapshot.same_file(row)) for row in sorted(songs) if snapshot.songs[row].path):
+            song, keys = names[0], [key for key, marked in touched.items() if names[0] in marked]
+            rows = [row for name in names for row in self.rows.get(name, ()) if name_key(row.category) in self.fields]
+            stale = self._stale(song, rows)
+            verdicts = self._verdicts(names, rows, stale)
+            changes[song] = self._changed(song, verdicts, keys)
+            if stale and changes[song] != self._changed(song, self._verdicts(names, rows, {}), keys):
+                plan.stale.append(Fault(path_text(snapshot.songs[song].path), next(iter(stale.values()))))
+            elif not changes[song]:
+                plan.unchanged += bool(rows or verdicts.wanted)
+            tags = [(self._current(Tag(row.category, row.tag)), row) for row in rows if row.tag]
+            plan.barred += sum(tag is None or verdicts.standing(tag) in BARRED for tag, _ in tags)
+            probabilities[song] = {
+                tag.name: row.probability for tag, row in tags if tag and row.probability is not None
+            }
+            plan.unchecked += bool(changes[song] and rows) and not any(FileState.parse(row.file_state) for row in rows)
+        _add_changes(plan, snapshot, {song: values for song, values in changes.items() if values}, probabilities)
+
+    def _stale(self, song: int, rows: list[PredictionRow]) -> dict[str, str]:
+        """Return what has changed in a file since its prediction, by the `name_key` of each category that it voids."""
+        states = {(name_key(row.category), state) for row in rows if (state := FileState.parse(row.file_state))}
+        if not states or not any(self.snapshot.files[song].stat):  # An absent file will be named as such.
+            return {}
+        audio = FileState.of(self.snapshot.identify([self.snapshot.songs[song].path])[0], "").audio
+        if any(state.audio != audio for _, state in states):
+            return {name_key(row.category): "its audio has changed since the prediction" for row in rows}
+        # What the user has confirmed holds whatever else they have tagged.
+        edited = {key for key, state in states if state.signature != self.snapshot.tags[song].signature(key)}
+        return {
+            key: f"its {key} has been edited since the prediction"
+            for key in sorted(edited)
+            if not self.request.confirmed
+        }
+
+    def _verdicts(self, names: Sequence[int], rows: list[PredictionRow], stale: Collection[str]) -> Verdicts:
+        """`names` are the songs that are one file. In the `stale` categories, only the yeses and the noes count."""
+        standings = self.snapshot.standings
+
+        def standing(tag: Tag) -> Standing:
+            return max(map(standings.record(tag).standing, names))
+
+        wanted = {
+            tag: said
+            for name in names
+            for tag, said in self._said.get(name, {}).items()
+            if said == standing(tag) and (said == Standing.YOURS or name_key(tag.category) not in stale)
+        }
+        rows = [row for row in rows if self.request.guesses and name_key(row.category) not in stale]
+        least = self.request.min_probability
+        likely = (row for row in rows if row.tag and (row.probability is None or row.probability >= least))
+        for tag in (self._current(Tag(row.category, row.tag)) for row in likely):
+            if tag and standing(tag) not in BARRED:
+                wanted[tag] = Standing.YOURS if self.request.confirmed else wanted.get(tag, Standing.GUESS)
+        judged = {name_key(row.category) for row in rows}
+        return Verdicts(self._keys, wanted, judged, self._vocabulary, standing, self._current)
+
+    def _changed(self, song: int, verdicts: Verdicts, marked: Iterable[str]) -> dict[str, Values]:
+        """Return what earmark's values are to be in each field where they are not so yet."""
+        targets = (self.fields[name_key(tag.category)] for tag in verdicts.wanted)
+        names = {key: _field_name(self.snapshot, song, key) for key in marked} | {
+            name_key(name): name for name in targets
+        }
+        states = {key: self.snapshot.albums.state(song, key) for key in names}
+        values = {key: verdicts.values(key, state) for key, state in states.items()}
+        return {names[key]: values[key] for key in names if not is_same_content(values[key], states[key].written)}
+
+
+def _field_name(snapshot: Snapshot, row: int, key: str) -> str:
+    """Return the name of a field that a file has."""
+    tags = snapshot.tags[row]
+    name = next((name for name in (*tags.guesses, *tags.fields) if name_key(name) == key), key)
+    return name.upper() if is_own_field(name) else name
+
+
+def _add_changes(
+    plan: WritePlan,
+    snapshot: Snapshot,
+    changes: Mapping[int, Mapping[str, Values]],
+    probabilities: Mapping[int, Mapping[str, float]],
+) -> None:
+    """Try each file's change in memory, and add it to the plan or to its faults."""
+    snapshot.albums.prepare(changes)
+    for row, fields in sorted(changes.items()):
+        # Links are followed, so that the link stays a link.
+        path, (stat, tags) = Path(os.path.realpath(snapshot.songs[row].path)), snapshot.files[row]
+        try:
+            if tags.problem:
+                raise Missing(tags.problem)
+            wanted = {
+                name: wanted_field(snapshot.albums, row, tags, name_key(name), values)
+                for name, values in fields.items()
+            }
+            edits, notes = plan_edits(path, wanted)
+            if file_stat(path) != stat:
+                raise Missing("another program has changed it; write again")
+            audio = snapshot.identify([snapshot.songs[row].path])[0]
+            plan.changes.append(Change(path, audio, edits, notes + hard_link_notes(path), probabilities.get(row, {})))
+        except Missing as error:
+            plan.faults.append(Fault(path_text(path), str(error)))
