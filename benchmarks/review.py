@@ -28,8 +28,12 @@ import requests
 from playwright.sync_api import Browser, sync_playwright
 from sklearn.metrics import roc_auc_score
 
+from earmark.audio.fingerprint import fingerprint
 from earmark.config import ANSWERS_FILE, TAG_EDITS_FILE, USER_DATA
+from earmark.corpus.labels import from_values
 from earmark.corpus.songs import UNKNOWN, Labels, Song, Tag
+from earmark.corpus.standings import Evidence
+from earmark.experiment.predicting import FileStates
 from earmark.learning.base import Prediction
 from earmark.library.index import Index
 from earmark.library.learning import learn
@@ -98,10 +102,12 @@ def generate(folder: Path, count: int) -> None:
     labels = Labels([Tag("genre", f"Genre {number}") for number in range(TAGS)], truth)
     scores = (1 / (1 + np.exp(6 - 3 * evidence))).astype(np.float32)
     predicted = Prediction(scores, scores > 0.5)
+    own = [[] if row % 2 else [f"Genre {genre}"] for row, genre in enumerate(genres)]
     index = Index(
         songs=songs,
         keys=list(map(str, range(count))),
-        fields=[{} if row % 2 else {"genre": [f"Genre {genre}"]} for row, genre in enumerate(genres)],
+        states=FileStates([fingerprint(clip)] * count, {}),
+        evidence=Evidence(count, [from_values("genre", own)]),
         labels=labels,
         learned=predicted,
         held_out=predicted,
@@ -112,7 +118,7 @@ def generate(folder: Path, count: int) -> None:
         settings={},
     )
     (folder / "results" / INDEX).parent.mkdir(parents=True)
-    (folder / "results" / INDEX).write_bytes(index.to_bytes())
+    (folder / "results" / INDEX).write_bytes(index.to_bytes(folder / "results"))
 
 
 def show(what: str, milliseconds: list[float]) -> None:
@@ -140,9 +146,7 @@ def time_app(folder: Path, browser: Browser, state: str) -> None:
             show(f"  from an answer to the next song, {kind} tag", times)
         for number in range(10):
             tag = ["genre", f"Genre {number}"]
-            job = call("accept", tag=tag, songs=call("confident", tag=tag, confidence=0.5)["songs"])
-            while call("job", number=job["number"])["running"]:
-                time.sleep(0.05)
+            call("accept", tag=tag, songs=call("confident", tag=tag, confidence=0.5)["songs"])
         page.close()
 
 

@@ -12,10 +12,13 @@ from sklearn.metrics import roc_auc_score
 from earmark.corpus.playlists import read_playlist
 from earmark.errors import UserError
 from earmark.library import stock
+from earmark.library.answers import Answers
+from earmark.library.catalogue import Catalogue
 from earmark.library.finding import Examples, rank, read_examples, score_songs
 from earmark.library.glosses import GLOSSES
 from earmark.library.index import read_index
 from earmark.library.learning import learn
+from earmark.library.results_folder import ResultsFolder
 from earmark.library.workspace import Workspace
 from earmark.resources import EXAMPLE
 
@@ -55,10 +58,11 @@ def test_a_song_outside_the_library_is_listened_to_and_a_copy_is_known(index, tm
 
 def test_a_learned_name_needs_no_encoder_and_can_be_negated(index, tmp_path):
     index = replace(index, settings={"sentence_encoder": str(tmp_path)})
+    tags = Catalogue(index, Answers(tmp_path, ResultsFolder(tmp_path))).tags().values()
     for words in ("bright", "genre: BRIGHT", "some bright songs", "not dark"):
-        assert all(row % 2 for row in rank(index, words)[0][:13]), words
+        assert all(row % 2 for row in rank(index, words, tags=tags)[0][:13]), words
     with pytest.raises(UserError, match="needs the sentence encoder"):
-        rank(index, "bright piano")
+        rank(index, "bright piano", tags=tags)
 
 
 def test_a_rejected_song_sinks_its_like(index):

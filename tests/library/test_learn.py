@@ -43,7 +43,7 @@ def test_it_tags_the_unlabelled_songs_and_says_what_it_did(first_learn):
     assert "10 yours" in line["Bright"]
     assert "right 10 in 10 times" in line["Bright"]
     assert "too few" in line["shiny"]
-    for words in ("Polka (on 1 of", "music\\98.flac; music\\99.flac", "broken.mp3", "earmark write results/"):
+    for words in ("Polka (on 1 of", "music\\98.flac; music\\99.flac", "broken.mp3", "earmark write "):
         assert words in said
 
 
@@ -115,8 +115,8 @@ def test_a_guess_that_no_longer_holds_is_removed(learned):
 
 def test_an_edited_table_a_foreign_model_and_a_running_process_are_respected(learned):
     TABLE.write_text("mine")
-    assert learn().table == Path("results/predictions.2.csv")
-    assert TABLE.read_text() == "mine"
+    assert genres(rows(learn().table.read_text()))
+    assert Path("results/predictions.edited-1.csv").read_text() == "mine"
     with ResultsFolder("results").locked():
         assert "another run is using" in command(learned, "learn", status=2).stderr
     Path("elsewhere").mkdir()

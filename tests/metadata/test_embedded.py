@@ -222,7 +222,7 @@ def test_id3v23_dates_and_utf16():
         frame(b"TYER", b"\x001984") + frame(b"TDAT", b"\x000203") + frame(b"TIT2", b"\1" + "ĀĀa\0".encode("utf-16"))
     )
     frames += frame(b"APIC", b"\1image/jpeg\0\3" + "Ā\0".encode("utf-16") + ART)
-    assert read_content(mp3(id3_tag(frames))) == ({"date": ["1984-03-02"], "title": ["ĀĀa"]}, {}, [ART])
+    assert read_content(mp3(id3_tag(frames))) == ({"date": ["1984-03-02"], "title": ["ĀĀa"]}, {}, [ART], {})
 
 
 @pytest.mark.parametrize("place", ["APEv2 on mp3", "Matroska", "WMA", "mdta keys"])

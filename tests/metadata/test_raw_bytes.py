@@ -5,6 +5,7 @@ import shutil
 import struct
 import zlib
 from pathlib import Path
+from unittest.mock import ANY
 
 import mutagen
 import pytest
@@ -100,7 +101,7 @@ def test_id3_frames_stay_in_any_layout(tag, kept):
     assert (before.fields["artist"], before.fields["genre"]) == (["Bänd"], ["Folk"])
     tags = ("ÿes", "日本", "long " * 40 + "name")
     written = written_and_undone(path, kept, tags)
-    assert read_content(written)._replace(guesses={}) == before
+    assert read_content(written)._replace(guesses={}, marks={}) == before
     assert "; ".join(taglib_tags(written)["GENRE"]) == "; ".join(["Folk", *tags])
     for field in ("comment", "grouping", "mood"):
         assert taglib_tags(written_and_undone(path, kept, field=field))[field.upper()][0].startswith("Jazz")
@@ -115,7 +116,7 @@ def test_an_extended_header_goes_and_the_preview_says_so(version, header, capsys
     assert "drops the extended header" in capsys.readouterr().out
     assert write(path, "Jazz") == 0
     assert title in path.read_bytes()
-    assert taglib_tags(path) == {"TITLE": ["Song"], "EARMARK_GENRE": ["Jazz"]}
+    assert taglib_tags(path) == {"TITLE": ["Song"], "EARMARK_GENRE": ["Jazz"], "EARMARK-GUESSED": ANY}
 
 
 def test_a_tag_whose_size_takes_in_the_audio_is_not_written():
@@ -131,7 +132,7 @@ def test_a_tag_ends_with_its_chunk():
     (path := Path("song.wav")).write_bytes(b"RIFF" + len(chunks).to_bytes(4, "little") + chunks)
     assert write(path, "Jazz") == 0
     assert path.read_bytes().count(b"next\2") == 1
-    assert taglib_tags(path) == {"TITLE": ["Songs"], "EARMARK_GENRE": ["Jazz"]}
+    assert taglib_tags(path) == {"TITLE": ["Songs"], "EARMARK_GENRE": ["Jazz"], "EARMARK-GUESSED": ANY}
 
 
 FRAME_IDS = st.sampled_from([b"TIT2", b"TDRC", b"TXXX", b"COMM", b"USLT", b"SYLT", b"APIC", b"TYER", b"ab c", b"TP1\0"])

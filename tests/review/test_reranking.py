@@ -26,7 +26,7 @@ def test_answering_the_top_suggestion_improves_the_ranking_of_other_songs(index,
         if start == "model":
             scores = reranking.from_model(index, model, answers).copy()
         else:
-            scores = reranking.from_examples(index, "", examples, answers)
+            scores = reranking.from_examples(index, None, examples, answers)
         arocs.append(roc_auc_score(truth[1000:], scores[1000:]))
         scores[[*examples, *answers]] = -1
         row = int(scores[:1000].argmax())
@@ -47,5 +47,5 @@ def test_the_correction_is_the_optimum_even_against_a_confident_model(index):
 
 def test_a_song_that_was_not_heard_is_neither_ranked_nor_a_guide(index):
     index.vectors[0] = np.nan
-    assert np.isnan(reranking.from_examples(index, "", [0], {})).all()
-    assert np.flatnonzero(np.isnan(reranking.from_examples(index, "", [0, 1], {0: False, 2: True}))).tolist() == [0]
+    assert np.isnan(reranking.from_examples(index, None, [0], {})).all()
+    assert np.flatnonzero(np.isnan(reranking.from_examples(index, None, [0, 1], {0: False, 2: True}))).tolist() == [0]

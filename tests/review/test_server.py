@@ -70,7 +70,7 @@ def test_answers_survive_a_kill_a_second_server_a_move_a_lost_cache_and_another_
         tag = first.call("start_tag", tag=["my tags", "Gym"], songs=[first.song("30.opus")["id"]])
         for server, file in ((second, "31.opus"), (first, "32.opus"), (second, "33.opus")):
             server.answer(tag, server.song(file), file != "33.opus")
-        first.finish("accept", tag=tag, songs=[first.song(file)["id"] for file in ("33.opus", "34.opus")])
+        first.call("accept", tag=tag, songs=[first.song(file)["id"] for file in ("33.opus", "34.opus")])
         for server in (first, second):
             server.process.kill()
     moved = (folder / "music").rename(folder / "moved")
@@ -149,7 +149,7 @@ def test_a_write_marks_only_unheard_tags_as_guesses_and_spares_a_file_that_has_c
     heard, unheard, edited, rejected = (server.song(f"{number}.opus") for number in (30, 31, 32, 33))
     server.answer(CALM, heard, True)
     server.answer(CALM, rejected, False)
-    server.finish("accept", tag=CALM, songs=[song["id"] for song in (heard, unheard, edited, rejected)])
+    server.call("accept", tag=CALM, songs=[song["id"] for song in (heard, unheard, edited, rejected)])
     music = server.folder / "music"
     retag(music / "32.opus", genre="Polka")
     first, preview = (server.finish("preview_write", categories=["genre"], field="genre") for _ in range(2))

@@ -12,18 +12,20 @@ from workflow.running import RATE, tune
 import earmark
 from earmark.audio.encode import write_audio
 from earmark.audio.fingerprint import fingerprint
-from earmark.corpus.answers import ASKED, UNHEARD, StoredAnswer, StoredTable, TagNames
+from earmark.corpus.answers import ASKED, UNHEARD, StoredAnswer, StoredTable
 from earmark.corpus.songs import Song, Tag
+from earmark.corpus.standings import Evidence
 from earmark.errors import UserError
-from earmark.library.answers import Answers, Said
+from earmark.library.answers import Answers, NewAnswer
 from earmark.library.quality import tag_qualities
+from earmark.library.results_folder import ResultsFolder
 from earmark.library.tag_edits import TagEdits
 from earmark.library.workspace import Workspace
 from earmark.settings import Settings
 from earmark.workflow.survey import Survey
 
 STORED = Path(__file__).parents[1] / "stored/answers_v1"
-GYM, NO_EDITS = Tag("my tags", "Gym"), TagNames([])
+GYM = Tag("my tags", "Gym")
 
 
 @pytest.fixture
@@ -38,8 +40,11 @@ def music(tmp_path, monkeypatch):
 
 def say(music, tag, rows, yes=True, how=ASKED):
     songs = [Song(f"{row}.flac", str(music / f"{row}.flac"), f"Song {row}") for row in range(8)]
-    answers = Answers(Path("earmark-data"), songs, lambda new: {(a.song, a.audio): int(a.song[0]) for a in new})
-    answers.record([Said(tag, row, fingerprint(songs[row].path), yes, how) for row in rows], NO_EDITS)
+    answers = Answers(Path("earmark-data"), ResultsFolder("results"))
+    new = [NewAnswer(tag, row, songs[row], fingerprint(songs[row].path), yes, how) for row in rows]
+    answers.record(
+        new, lambda: answers.feedback().resolve(Evidence(8), songs, lambda paths: list(map(fingerprint, paths)))
+    )
 
 
 def read(music, answers="earmark-data"):
@@ -111,7 +116,7 @@ def test_tag_edits_rename_merge_and_delete_labels_and_can_be_restored(music):
     with pytest.raises(UserError, match="is now 'Beats'"):
         edits.start(rap, "words")
     edits.rename(Tag("genre", "Beats"), "Hip-Hop")
-    edits.restore(rap)
+    edits.restore(rap, lambda edit: True)
     edits.delete(Tag("genre", "Rock"))
     labels = read(music).labels
     assert list(labels) == [hip_hop, rap]
@@ -135,7 +140,8 @@ def test_no_figure_of_accuracy_rests_on_answers(music):
     qualities = tag_qualities(labels, scores, scores > 0, np.ones(len(labels.tags), bool), corpus.answered)
     gym, rock = (qualities[labels.tags.index(tag)] for tag in (GYM, rock))
     assert (gym.examples, gym.tested, gym.right, gym.from_answers) == (3, 0, 0, True)
-    assert (rock.examples, rock.tested, rock.given, rock.right, rock.from_answers) == (3, 2, 1, 1, True)
+    # The yes in the file may have been written there. The label that was rejected counts as it did before.
+    assert (rock.examples, rock.tested, rock.given, rock.right, rock.from_answers) == (3, 1, 0, 0, True)
 
 
 def row(number, title=""):
@@ -166,7 +172,7 @@ def test_a_table_from_a_spreadsheet_is_read_and_keeps_its_own_columns(tmp_path):
     )
     StoredTable(tmp_path, StoredAnswer).change(lambda rows: [*rows, row(1)])
     first, second = StoredTable(tmp_path, StoredAnswer).rows()
-    assert (first.song, first.yes, first.others, second.others) == ("é.mp3", False, {"Note": "too slow"}, {})
+    assert (first.song, first.answer, first.notes, second.notes) == ("é.mp3", "no", {4: "too slow"}, {})
 
 
 @pytest.mark.parametrize(

@@ -32,9 +32,9 @@ def test_a_foreign_file_with_the_name_of_a_result_stops_the_run(library):
 
 def test_edited_predictions_are_never_overwritten(moved):
     (moved / "results/predictions.csv").write_text("path,category,tag\nmusic/00.flac,genre,mine\n")
-    assert "new predictions are in results/predictions.2.csv" in run(moved, "--forcerun", "train_model").stderr
-    assert result(moved, "predictions.csv").tag.tolist() == ["mine"]
-    assert "probability" in result(moved, "predictions.2.csv")
+    assert "is now results/predictions.edited-1.csv" in run(moved, "--forcerun", "train_model").stderr
+    assert result(moved, "predictions.edited-1.csv").tag.tolist() == ["mine"]
+    assert "probability" in result(moved, "predictions.csv")
 
 
 def test_the_example_never_replaces_other_results(moved):

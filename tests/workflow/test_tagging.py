@@ -42,7 +42,8 @@ def weights():
 def test_the_command_and_python_agree_and_keep_paths_as_given(first_run, model, monkeypatch):
     folder = first_run[0]
     printed = table(earmark(folder, "tag", model, "./music/01.flac", "music"))
-    assert list(printed) == ["path", "category", "tag", "probability"]
+    assert list(printed) == ["path", "category", "tag", "probability", "file_state"]
+    del printed["file_state"]
     assert printed.path.tolist() == ["./music/01.flac", *(f"music/{song:02}.flac" for song in range(24))]
     assert printed.tag.tolist() == ["bright", *["dark", "bright"] * 12]
     monkeypatch.chdir(folder)

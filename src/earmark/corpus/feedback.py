@@ -47,5 +47,7 @@ class Feedback:
         """Return the standings of files that are read as no corpus, so that all their labels are in their `tags`."""
         typed, marked = read_marks(tags, albums)
         fields = field_categories(typed, [*LABEL_FIELDS, *{answer.category for answer in self.answers}], self.aliases)
-        named = [replace(song, id=path_id(song.path, self.library)) if song.path else song for song in songs]
+        named = [
+            replace(song, id=path_id(song.path, self.library)) if song.path and self.library else song for song in songs
+        ]
         return self.resolve(Evidence(len(songs), [], fields, [], marked, self.aliases), named, identify)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import accumulate, zip_longest
+from itertools import accumulate, count, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +55,7 @@ class TagRecord:
     words: str = ""
     is_value: bool = False  # of a field or a column, though it may have no song
     is_named: bool = False  # by the user, and not only by a mark
+    number: int = field(default_factory=count().__next__)  # Tags are listed as they came, however they are renamed.
 
     def has_label(self, row: int) -> bool:
         place = self.labelled.searchsorted(row)
@@ -80,6 +81,7 @@ class TagRecord:
         self.words = f"{self.words} {other.words}".strip()
         self.is_value |= other.is_value
         self.is_named |= other.is_named
+        self.number = min(self.number, other.number)
 
 
 class Standings:
@@ -263,6 +265,7 @@ def resolve(
         if next_edit:
             standings._take_edit(next_edit)
     standings._choose_classes({answer: number for number, (answer, _) in enumerate(answers)})
+    standings.records = dict(sorted(standings.records.items(), key=lambda item: item[1].number))
     return standings
 
 

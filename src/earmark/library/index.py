@@ -69,7 +69,7 @@ class Index:
 
     def identify(self, paths: Sequence[str]) -> list[str]:
         """Return the fingerprints that the songs' files had."""
-        return [self._fingerprints[path] for path in paths]
+        return [self._fingerprints.get(path, "") for path in paths]
 
     @cached_property
     def _fingerprints(self) -> dict[str, str]:

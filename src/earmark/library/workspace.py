@@ -111,7 +111,8 @@ class Workspace:
         """The user's answers and tag edits. `write` and `tag` obey them for any file."""
         from earmark.library.answers import Answers  # here, as each start of the workflow opens a workspace
 
-        return Answers(self.settings.answers or USER_DATA.absolute(), self.results, self.library, self.settings.aliases)
+        songs = str(self.settings.songs or "")
+        return Answers(self.settings.answers or USER_DATA.absolute(), self.results, songs, self.settings.aliases)
 
     @property
     def library(self) -> str:
