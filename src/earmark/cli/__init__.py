@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     with exit_on_user_error():
         if arguments[:1] == ["run"]:
             run.main(arguments[1:])
-        options = _parser().parse_args(arguments)
+        options = parse(arguments)
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         try:
             status = options.command(options)
@@ -35,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status)
 
 
-def _parser() -> argparse.ArgumentParser:
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Parse a command line, whose options may stand anywhere between the subcommand and a `--`."""
     parser = argparse.ArgumentParser(prog="earmark", description=earmark.__doc__)
     parser.add_argument("--version", action="version", version=f"earmark {earmark.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -45,4 +46,9 @@ def _parser() -> argparse.ArgumentParser:
         module.add_arguments(command)
         command.set_defaults(command=module.main)
     commands.add_parser("run", help=run.__doc__)
-    return parser
+    if not arguments or arguments[0] not in COMMANDS:
+        return parser.parse_args(arguments)
+    command = commands.choices[arguments[0]]
+    # The intermixed parser alone will not do: it may drop a `--` that has no positional argument before it.
+    options, left_over = command.parse_known_args(arguments[1:])
+    return command.parse_intermixed_args(arguments[1:]) if left_over else options
