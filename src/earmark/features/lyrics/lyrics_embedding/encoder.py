@@ -1,5 +1,6 @@
 """Sentence embeddings from all-MiniLM-L6-v2 (Reimers and Gurevych 2019), run by ONNX Runtime."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -33,11 +34,19 @@ def embed(texts: Sequence[str], folder: Path) -> Floats:
 @cache
 def _load(folder: Path) -> tuple[Any, Any]:
     import onnxruntime
-    from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return tokenizer, onnxruntime.InferenceSession(folder / NETWORK, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(folder / NETWORK, options, providers=["CPUExecutionProvider"])
+    return _tokenizer(folder / TOKENIZER), session
+
+
+def _tokenizer(file: Path) -> Any:
+    """Serve tokenizers 1, and 0.x, which transformers requires. They share the file's format, but not its setters."""
+    from tokenizers import Tokenizer
+
+    description = json.loads(file.read_bytes())  # which pads and cuts at 128
+    description["padding"] = None
+    description["truncation"]["max_length"] = MAX_TOKENS
+    tokenizer = Tokenizer.from_str(json.dumps(description))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
