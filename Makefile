@@ -3,16 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test test-slow test-slurm lint benchmark schema constraints
+.PHONY: run test test-slow test-resolved test-slurm lint benchmark schema constraints
 
 run: .venv/installed
 	$(BIN)/earmark run $(ARGS)
 
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto -m "not slow and not slurm"
+	$(BIN)/pytest --numprocesses auto -m "not slow and not resolved and not slurm"
 
 test-slow: .venv/installed-test .venv/installed-hub .venv/installed-firefox
 	$(BIN)/pytest --numprocesses auto -m "slow and not slurm"
+
+# Installs the wheel twice, outside .venv and constraints.txt: with the newest dependencies, and with the lowest.
+test-resolved: .venv/installed-test
+	$(BIN)/pytest -m resolved tests/workflow/test_resolved.py
 
 # Needs root and Debian's slurm-wlm and munge; it starts a one-node cluster and stops it again.
 test-slurm: .venv/installed-test .venv/installed-slurm
@@ -33,9 +37,9 @@ schema: .venv/installed
 	$(BIN)/python -c "import json, earmark.settings as s; print(json.dumps(s.Settings.model_json_schema(), indent=2))" \
 		> workflow/schemas/config.schema.json
 
-# Needs uv.
-constraints:
-	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate \
+constraints: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra test --extra lint --extra slurm --extra hub --output-file constraints.txt
 
 $(BIN)/python:
