@@ -30,4 +30,6 @@ def learned_albums(tmp_path_factory, weights):
 @pytest.fixture
 def user(learned_albums, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return User(learned_albums, tmp_path)
+    user = User(learned_albums, tmp_path)
+    user.run("learn")  # so that the table names the files of this copy
+    return user

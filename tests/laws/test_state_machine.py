@@ -53,7 +53,7 @@ class Collector(RuleBasedStateMachine):
         """The app and `find` know the files as they were at this moment."""
         model = self.model
         self.seen = model.labels(), model.dismissals()
-        self.seen_unsure = self.unsure()
+        self.seen_unsure, self.has_restored = self.unsure(), False
         self.seen_paths, self.seen_edits = dict(self.user.paths), len(model.outside_edits)
 
     def unsure(self):
@@ -145,6 +145,7 @@ class Collector(RuleBasedStateMachine):
         place = one_of([place for place, event in enumerate(self.model.events) if event[0] != "say"], choice)
         self.user.call("restore_tag", tag=self.model.replay(until=place).name(self.model.events[place][1]))
         del self.model.events[place]
+        self.has_restored = True  # The table may lack that tag.
 
     @rule(choice=choices)
     def delete_a_row(self, choice):
@@ -162,7 +163,7 @@ class Collector(RuleBasedStateMachine):
         self.files_are_untouched()
         done = self.user.write(*arguments, status=(preview.status,))
         assert done.out.splitlines()[:-1] == preview.out.splitlines()[:-1], "law 6"
-        self.check_write(field, guesses=True, is_whole=True)
+        self.check_write(field, guesses=True, is_whole=True, has_all_guesses=not (table and self.has_restored))
         assert "Would change 0 files" in self.user.run("write", *arguments, status=(0, 1)).out
 
     @rule(
@@ -186,8 +187,9 @@ class Collector(RuleBasedStateMachine):
         skipped = {by_path[path] for path, _ in result["faults"]}
         changed = {song for song, content in self.user.contents().items() if content != self.contents[song]}
         assert changed == shown.keys() - skipped and (meanwhile or not skipped), "law 6"
-        for each, edit in ((each, edit) for each in changed for edit in shown[each]["edits"]):
-            assert self.user.values(each, edit["field"].lower()) == edit["new"], "law 6"
+        for each in changed:
+            for edit in shown[each]["edits"]:
+                assert self.user.values(each, edit["field"].lower()) == edit["new"], "law 6"
         self.check_write(field, guesses, is_whole=not meanwhile)
 
     @precondition(lambda self: self.writes)
@@ -214,7 +216,8 @@ class Collector(RuleBasedStateMachine):
         for song in (song for song in contents if ALBUM_OF[song] not in edited):
             assert self.contents[song] == contents[song], ("law 7: other bytes", song)
         if done.err:
-            assert set(done.err.splitlines()) <= set(self.user.run("undo").err.splitlines()), "law 7: named only once"
+            again = self.user.run("undo").err
+            assert all(line in again for line in done.err.splitlines()), "law 7: named only once"
             shutil.rmtree("earmark-data/undo")
             self.writes = []
 
@@ -269,13 +272,13 @@ class Collector(RuleBasedStateMachine):
             }
             assert not rejected or rejected.isdisjoint(self.user.found(":".join(name))), "law 2"
 
-    def check_write(self, target, guesses, is_whole):
+    def check_write(self, target, guesses, is_whole, has_all_guesses=True):
         """Hold what a write did to each field against the laws, and then take it into the model."""
         model, now, contents = self.model, self.read_files(), self.user.contents()
         tags, unsure = model.replay(model.labels(), model.dismissals()), self.unsure_cells(self.unsure())
         yeses = {(tag, song) for tag, song in model.answered_yes() if tags.standing(tag, song) == "yours"}
         before, shown = copy.deepcopy(model.files), self.user.shown()
-        is_fresh = len(model.outside_edits) == self.seen_edits
+        is_fresh = has_all_guesses and len(model.outside_edits) == self.seen_edits
         for song, field in itertools.product(ALBUM_OF, FIELDS):
             category, old, new = category_of(field), model.files[song][field], now[song, field]
             is_written = not target or category == target
@@ -337,9 +340,12 @@ class Collector(RuleBasedStateMachine):
         model.files[song][field] = new
 
     def set_field(self, songs, field, values, source=None, as_v23=False):
-        for song in songs:
-            self.user.retag(song, values, field, as_v23=as_v23)
+        # In a field of earmark's that has no mark, nothing tells a typed value from a guess of the first release.
+        for song in (songs := [song for song in songs if field == "genre" or self.model.files[song][field]]):
             self.model.retag(song, field, values, source)
+            # What becomes of two of the user's own values, once ID3v2.3 has joined them, is no matter of the laws.
+            typed = (sum(value.origin != GUESS for value in own.values()) for own in self.model.files[song].values())
+            self.user.retag(song, values, field, as_v23=as_v23 and max(typed) < 2)
         self.contents = self.user.contents()
         self.model.outside_edits += [(song, None, set()) for song in songs]  # Saving alone may change a file's bytes.
 

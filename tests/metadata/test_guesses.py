@@ -1,5 +1,8 @@
 """Guesses never become labels, and the user's values never become guesses."""
 
+import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,9 @@ from mutagen.flac import FLAC
 from mutagen.id3 import ID3
 from tagged_files import SUFFIXES, V1, bare, earmark, frame, id3_tag, mp3, predict, tagged, taglib_tags, undo, write
 
+import earmark as package
+from earmark.corpus.songs import Tag
+from earmark.corpus.standings import Standing
 from earmark.metadata.embedded import read_embedded
 
 
@@ -108,8 +114,42 @@ def test_a_guess_that_a_tagger_copies_into_id3v1_is_still_known():
 def test_the_marks_have_the_documented_form():
     write(path := tagged(".flac"), "Jazz", field="genre")
     (marks,) = FLAC(path)["EARMARK-GUESSED"]
-    assert marks == '{"genre":{"kept":["Rock","R&B"],"guessed":["Jazz"]}}'
-    assert marks in (Path(__file__).parents[2] / "docs/write.md").read_text(encoding="utf-8")
+    (example,) = re.findall(
+        r"```json\n(.*?)```", (Path(__file__).parents[2] / "docs/formats.md").read_text(), re.DOTALL
+    )
+    assert json.loads(marks)["genre"] | {"album": ""} == json.loads(example)["genre"] | {"album": ""}
+    assert json.loads(marks)["genre"]["album"][8:] == json.loads(example)["genre"]["album"].split()[0][8:]
+
+
+def test_a_second_description_and_another_id3v1_genre_outlast_a_write_and_its_undo():
+    song = FLAC(flac := bare(".flac"))
+    song["description"] = ["ripped 2009", "side A"]
+    song.save()
+    for path, field, tag in ((flac, "comment", "Jazz"), (mp3(id3_tag(frame(b"TCON", b"\0Folk")), V1), "genre", "Rock")):
+        before, own = path.read_bytes(), read_embedded(path).fields[field]
+        assert write(path, tag, field=field) == 0
+        assert (read_embedded(path).fields[field], read_embedded(path).guesses[field]) == (own, [tag])
+        assert undo() == 0 and path.read_bytes() == before
+
+
+def test_a_guess_in_id3v1_stays_known_after_an_undo():
+    write(path := mp3(after=V1[:-1] + b"\xff"), "Jazz", field="genre")
+    ID3(path).save()
+    assert undo() == 0 and genres(path)[1:] == ("", "")
+
+
+def test_a_mark_of_version_1_keeps_copies_from_becoming_labels():
+    paths = [Path(shutil.copy(bare(".flac", album="A"), f"{track}.flac")) for track in range(3)]
+    for path, guess in zip(paths, ["Jazz", "Soul"], strict=False):
+        song = FLAC(path)
+        song.update({"genre": guess, "EARMARK-GUESSED": json.dumps({"genre": {"kept": [], "guessed": [guess]}})})
+        song.save()
+    for path in paths:
+        set_genres(path, "Jazz", "Folk")
+    Path("song.flac").unlink()
+    standings = package.read_corpus(".", cores=1).corpus.standings
+    found = {name: standings.of(Tag("genre", name)).tolist() for name in ("Jazz", "Soul", "Folk")}
+    assert found == {"Jazz": [Standing.KEPT] * 3, "Soul": [0, Standing.DISMISSED, 0], "Folk": [Standing.YOURS] * 3}
 
 
 @pytest.mark.parametrize("marks", ["", "{", "[1]", '{"genre":3}', '{"genre":{"guessed":["Rock"]}}'])

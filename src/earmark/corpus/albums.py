@@ -44,6 +44,10 @@ class FieldState(NamedTuple):
     typed: list[str]  # the values that earmark has not written, here or on the album
     written: dict[str, Written]  # the others, and the guesses that were dismissed
 
+    def values(self) -> list[str]:
+        """Return all that the field holds."""
+        return [*self.typed, *(value for value, each in self.written.items() if each.standing != Standing.DISMISSED)]
+
 
 @dataclass
 class _Record:
@@ -65,6 +69,7 @@ class Albums:
         self._songs, self._tags, self._identify, self._root = songs, tags, identify, root
         self._keys: dict[int, str] = {}
         self._surveys: dict[str, tuple[dict[int, _Record], dict[int, list[_Record]]]] = {}
+        self._states: dict[tuple[int, str], FieldState] = {}
         self._namesakes: dict[str, dict[str, list[int]]] = {}
         self._records: dict[tuple[str, frozenset[int]], str] = {}
 
@@ -83,6 +88,46 @@ class Albums:
 
     def state(self, row: int, key: str) -> FieldState:
         """Return what a field holds, by its `name_key`."""
+        if (row, key) not in self._states:
+            self._states[row, key] = self._judge(row, key)
+        return self._states[row, key]
+
+    def saved_since(self, row: int, key: str) -> list[str]:
+        """Return the guesses that were written to a song, and that another program has since saved on its album."""
+        if (record := self._survey(key)[0].get(row)) is None:
+            return []
+        saved = tokens(value for member in record.changed for value in self.state(member, key).values())
+        return [value for value in self._tags[row].marks[key].guessed if token(value) in saved]
+
+    def copied(self, row: int, key: str) -> list[str]:
+        """Return the guesses that were written to a song, and that others of its album keep.
+
+        Its mark may be all that tells these from labels, so it must go on naming them.
+        """
+        if (record := self._survey(key)[0].get(row)) is None:
+            return []
+        written = (each for member in record.members - {row} for each in self.state(member, key).written.items())
+        kept = tokens(value for value, (_, standing) in written if standing == Standing.KEPT)
+        return [value for value in self._tags[row].marks[key].guessed if token(value) in kept]
+
+    def record(self, row: int, key: str) -> str:
+        """Return what a new mark in this song is to say of its album."""
+        earlier = (record.members for record in self._survey(key)[1].get(row, ()))
+        members = frozenset(self._in_folder[row]).union(self._by_credit[row], *earlier)
+        if (key, members) not in self._records:
+            self._read_keys(members)
+            words = set()
+            for member in members:
+                held = "".join(sorted(tokens(self.state(member, key).typed)))
+                words.add(f"{self._keys[member]}:{self._tags[member].signature(key)}{held}".removesuffix(":"))
+            self._records[key, members] = " ".join(sorted(words))
+        return self._records[key, members]
+
+    def prepare(self, rows: Iterable[int]) -> None:
+        """Take the fingerprints that these songs' records need, which is quicker for many at once."""
+        self._read_keys({member for row in rows for member in (*self._in_folder[row], *self._by_credit[row])})
+
+    def _judge(self, row: int, key: str) -> FieldState:
         own, of_album = self._survey(key)
         tags, records = self._tags[row], of_album.get(row, [])
         mark = tags.marks.get(key, _NO_MARK)
@@ -109,36 +154,6 @@ class Albums:
                 state.typed.append(value)
         state.written.update(dismissed(mark, values))
         return state
-
-    def copied(self, row: int, key: str) -> list[str]:
-        """Return the guesses that were written to a song, and that another program has since saved on its album."""
-        if (record := self._survey(key)[0].get(row)) is None:
-            return []
-        mark, saved = self._tags[row].marks[key], set()
-        # Of a guess that has left this field, the mark is all that tells its copies from labels.
-        left = tokens(mark.guessed) - tokens(mark.values(*REPLACEABLE))
-        for member in record.members if left else record.changed:
-            typed, written = self.state(member, key)
-            kept = tokens(value for value, each in written.items() if each.standing == Standing.KEPT)
-            saved |= kept | tokens(typed) if member in record.changed else kept & left if member != row else set()
-        return [value for value in mark.guessed if token(value) in saved]
-
-    def record(self, row: int, key: str) -> str:
-        """Return what a new mark in this song is to say of its album."""
-        earlier = (record.members for record in self._survey(key)[1].get(row, ()))
-        members = frozenset(self._in_folder[row]).union(self._by_credit[row], *earlier)
-        if (key, members) not in self._records:
-            self._read_keys(members)
-            words = set()
-            for member in members:
-                held = "".join(sorted(tokens(self.state(member, key).typed)))
-                words.add(f"{self._keys[member]}:{self._tags[member].signature(key)}{held}".removesuffix(":"))
-            self._records[key, members] = " ".join(sorted(words))
-        return self._records[key, members]
-
-    def prepare(self, rows: Iterable[int]) -> None:
-        """Take the fingerprints that these songs' records need, which is quicker for many at once."""
-        self._read_keys({member for row in rows for member in (*self._in_folder[row], *self._by_credit[row])})
 
     def _survey(self, key: str) -> tuple[dict[int, _Record], dict[int, list[_Record]]]:
         """Return the record in each song's own mark, and all the records that each song is a member of."""

@@ -76,7 +76,8 @@ def select(data: FeatureSet, settings: Settings) -> Selection:
         model.append(FALLBACK)
     if not running:
         notes.append("Only the systems under `scores` are judged. Nothing is trained, so this run saves no model.")
-    notes += [f"{name} is left out: {why}" for name, why in data.unavailable.items() if _has_source(data, wanted[name])]
+    unavailable = (name for name in data.unavailable if name in wanted and _has_source(data, wanted[name]))
+    notes += [f"{name} is left out: {data.unavailable[name]}" for name in unavailable]
     if lost := int((~usable).sum()):
         notes.append(f"{lost} of {len(songs)} songs have nothing usable and are left out; skipped.csv says why.")
     copies, starts = _recordings(data, rows)

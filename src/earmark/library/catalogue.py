@@ -57,6 +57,21 @@ class Catalogue:
         """Take back the answers about some songs or, without `rows`, all that was accepted unheard."""
         self.answers.forget(self.state(tag).tag, rows, self.standings)
 
+    def start(self, tag: Tag, words: str) -> Tag:
+        """Add a tag, which `words` may describe, and return it as it is spelled."""
+        self._check_unused(tag, tag)
+        return self.state(self.answers.edits.start(tag, words)).tag
+
+    def rename(self, tag: Tag, name: str) -> Tag:
+        """Rename a tag, which merges it with any other of that name in its category, and return it."""
+        tag = self.state(tag).tag
+        self._check_unused(Tag(tag.category, name), tag)
+        return self.state(self.answers.edits.rename(tag, name)).tag
+
+    def delete(self, tag: Tag) -> None:
+        """Stop learning and suggesting a tag."""
+        self.answers.edits.delete(self.state(tag).tag)
+
     def restore(self, tag: Tag) -> None:
         """Take back a renaming, a merge or a deletion."""
 
@@ -66,6 +81,12 @@ class Catalogue:
             return edit in self.standings().merges or any(now and is_same(each, target) for each, now in offered)
 
         self.answers.edits.restore(tag, is_merge)
+
+    def _check_unused(self, name: Tag, tag: Tag) -> None:
+        """After a renaming was taken back, the model and its table may still call another tag by that name."""
+        other = self.standings().names.original(name)
+        if other != name and not is_same(other, tag) and any(is_same(name, each) for each in self.index.labels.tags):
+            raise UserError(f"the model still knows {other.name!r} as {name.name!r}; learn again to free that name")
 
     def _gather(self, standings: Standings) -> dict[Tag, TagState]:
         learned, from_stock = predicted_tags(self.index, standings)

@@ -78,9 +78,6 @@ def _plan(plan: UndoPlan, journal: Journal, finder: "_Finder", later: set[tuple[
     for entry, path in zip(journal.entries, located, strict=True):
         fields = [edit.field for edit in entry.receipt.edits]
         try:
-            if any((path, name_key(name)) in later for name in fields):
-                check_reversal(path, entry.receipt)  # which may have a better reason
-                raise Missing("a later write to it has yet to be undone")
             written, changed = check_reversal(path, entry.receipt)
         except Missing as reason:
             if (fault := Fault(path_text(path), str(reason))) not in plan.faults:
@@ -89,6 +86,7 @@ def _plan(plan: UndoPlan, journal: Journal, finder: "_Finder", later: set[tuple[
         else:
             reasons = dict.fromkeys(changed, "has changed since")
             reasons |= {name: "has since been saved for its album" for name in written if (path, name) in copied}
+            reasons |= {name: "still holds a later write" for name in fields if (path, name_key(name)) in later}
             plan.left_alone += [
                 Fault(path_text(path), f"{name} {why}, and is left alone") for name, why in reasons.items()
             ]
@@ -134,7 +132,9 @@ class _Finder:
                     stays = tokens(edit.old_mark.guessed if edit.old_mark else ()) - (
                         tokens(edit.new) - tokens(edit.old)
                     )
-                    if any(token(value) not in stays for value in snapshot.albums.copied(row, name_key(edit.field))):
+                    if any(
+                        token(value) not in stays for value in snapshot.albums.saved_since(row, name_key(edit.field))
+                    ):
                         found.add((Path(path), edit.field))
         return found
 

@@ -144,6 +144,7 @@ def _table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) -
 def _categories_in(snapshot: Snapshot) -> Iterable[str]:
     """Yield the categories that the user has, or of which earmark has written something."""
     yield from {record.tag.category for record in snapshot.standings.records.values()}
+    yield from {edit.category for edit in snapshot.standings.names.edits.values()}
     for key, rows in snapshot.albums.marked.items():
         yield from {each.category or key for row in rows for each in snapshot.tags[row].marks[key].written.values()}
 

@@ -29,9 +29,9 @@ def start_tag(session: Session, tag: Tag, words: Words = "", songs: list[str] = 
         score_songs(library.index, words, tags=catalogue.tags().values())
     for row in rows:
         library.check_audio(row)
-    tag = catalogue.answers.edits.start(tag, words)
+    tag = catalogue.start(tag, words)
     catalogue.answer((tag, row, True, PICKED) for row in rows)
-    return catalogue.state(tag).tag
+    return tag
 
 
 def playlist_songs(session: Session, name: str, content: Base64Bytes) -> Json:
@@ -51,14 +51,12 @@ def playlist_songs(session: Session, name: str, content: Base64Bytes) -> Json:
 
 def rename_tag(session: Session, tag: Tag, name: str) -> Tag:
     """Rename a tag, which merges it with any other of that name in its category."""
-    catalogue = session.library.catalogue
-    return catalogue.state(catalogue.answers.edits.rename(catalogue.state(tag).tag, name)).tag
+    return session.library.catalogue.rename(tag, name)
 
 
 def delete_tag(session: Session, tag: Tag) -> None:
     """Stop learning and suggesting a tag."""
-    catalogue = session.library.catalogue
-    catalogue.answers.edits.delete(catalogue.state(tag).tag)
+    session.library.catalogue.delete(tag)
 
 
 def restore_tag(session: Session, tag: Tag) -> None:
