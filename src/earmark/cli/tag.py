@@ -59,7 +59,7 @@ def main(options: argparse.Namespace) -> int:
         "networks": dict(options.network),
     }
     workspace = Workspace.open({key: value for key, value in given.items() if value})
-    tagger, feedback, counts = _tagger(model, workspace), workspace.answers.feedback(), Counter[str]()
+    tagger, feedback, counts = _tagger(model, workspace), Workspace.for_any_files().answers.feedback(), Counter[str]()
 
     def outcomes() -> Iterator["TaggedFile"]:
         by_file = tagger.tag_files(

@@ -15,7 +15,7 @@ def main(options: argparse.Namespace) -> int:
     from earmark.library.undo import apply_undo, plan_undo
     from earmark.library.workspace import Workspace
 
-    if (plan := plan_undo(Workspace.open())) is None:
+    if (plan := plan_undo(Workspace.for_any_files())) is None:
         say("Nothing to undo: no write from this folder is left to take back.")
         return 0
     for fault in [*plan.faults, *plan.left_alone]:

@@ -68,7 +68,8 @@ def _plan(options: argparse.Namespace) -> "WritePlan":
     from earmark.library.write_plan import plan_clear, plan_write
     from earmark.library.write_request import WriteRequest
 
-    table, least, workspace = options.predictions, options.min_probability, Workspace.open()
+    table, least = options.predictions, options.min_probability
+    workspace = Workspace.open() if table is None else Workspace.for_any_files()
     field, _, listed = (part.strip() for part in (options.field or "").partition("="))
     categories = [category.strip() for category in listed.split(",") if category.strip()]
     if options.field is not None and not field:

@@ -61,6 +61,18 @@ class Workspace:
         return cls(_own_answers() | merged(remembered, given), remembered)
 
     @classmethod
+    def for_any_files(cls) -> "Workspace":
+        """Open it for a command that needs no settings, and may be run beside another program's `config.yaml`."""
+        try:
+            workspace = cls.open()
+            validate(Settings, workspace.given)
+        except UserError:
+            if REMEMBERED.exists():
+                raise
+            return cls({}, {})
+        return workspace
+
+    @classmethod
     def to_learn(
         cls,
         library: str | Path | None = None,

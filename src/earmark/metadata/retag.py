@@ -75,7 +75,7 @@ def plan_edits(path: Path, wanted: Mapping[str, Wanted]) -> tuple[list[Edit], li
     with _opened(path) as (_, editor):
         notes = list(editor.tag.side_effects)
         if editor.items and not editor.tag.items:
-            names = dict.fromkeys(item.name or "picture" for item in editor.items)
+            names = dict.fromkeys(item.name or "picture" for item in editor.items if item.key not in _TIME)
             notes.append(f"copies {', '.join(names)} into its new tag ({editor.tag.format}), which would hide them")
         edits = []
         for field, (known, removed, added, mark) in wanted.items():
