@@ -1,8 +1,8 @@
-"""The collector's commands, in CPU seconds of a whole process with its workers. It takes about four minutes.
+"""The collector's commands, in CPU seconds of a whole process with its workers. It takes about ten minutes.
 
 Cold `learn` is timed on real clips and on four-minute files, beside Essentia's MusicExtractor on a 30 s clip. The
-libraries of 500 and 20,000 songs are generated: their files are empty but for a name, and their tags and features,
-which are those of real clips with noise added, are put straight into the cache. The album that is added is real.
+libraries of 500 and 20,000 songs are generated: their files hold tags and a moment of noise, and their features,
+which are blends of real clips', are put straight into the cache. The album that is added is real.
 """
 
 from timing import SHARED, compare  # isort: skip
@@ -104,6 +104,8 @@ def growing(real: Path, album: list[Path], folder: Path, songs: int) -> None:
     print(
         f"{songs:,} songs, tag one that was heard: {earmark(work, 'tag', 'results/model.earmark', 'music/new/0.mp3')}"
     )
+    for step in ("write --field genre", "write --field genre --apply", "write --field genre", "undo --apply"):
+        print(f"{songs:,} songs, {step}: {earmark(work, *step.split())}")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,9 @@ from earmark._util.workers import Workers, available_cores
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
 from earmark.cache import Cache
-from earmark.corpus.songs import Song
 from earmark.experiment.dataset import extract_features, read_dataset
 from earmark.experiment.systems import wanted_features
 from earmark.features.audio.recording import CONTOUR
-from earmark.metadata.embedded import Embedded
 from earmark.settings import Settings
 
 
@@ -92,7 +90,7 @@ class _Inventor(Workers):
 
 
 def generated_library(folder: Path, songs: int, *, like: Path, tags: int = 50) -> None:
-    """Make `music/` of empty files, and a cache in which `earmark learn music` finds all of them heard.
+    """Make `music/` of tiny tagged files, and a cache in which `earmark learn music` finds all of them heard.
 
     A song's features are a blend of two of the library that was learned in the working folder `like`. An artist has
     two albums of ten songs, and four fifths of the albums have a genre, which depends on the features.
@@ -114,22 +112,19 @@ def generated_library(folder: Path, songs: int, *, like: Path, tags: int = 50) -
     layer = blocks["musicnn"] - blocks["musicnn"].mean(axis=0)
     genres = (layer @ random.standard_normal((layer.shape[1], min(tags, songs // 25)))).argmax(axis=1)
     for song in range(songs):
-        file = folder / "music" / f"Artist {song // 20}" / f"Album {song // 10}" / f"{song}.mp3"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
+        file = folder / "music" / f"Artist {song // 20}" / f"Album {song // 10}" / f"{song}.flac"
+        fields = {"title": f"Song {song}", "artist": f"Artist {song // 20}", "album": f"Album {song // 10}"}
+        fields |= {"genre": f"Genre {genres[song]}"} if song // 10 % 5 else {}
+        write_audio(file, random.uniform(-0.3, 0.3, 4000), 8000, metadata=fields)
 
     def invent(item: Any) -> Any:
         if isinstance(item, list):  # a batch of songs to describe
             return [
                 {each.step: blocks[each.name][int(Path(one.song.path).stem)] for each in wanted} for one, wanted in item
             ]
-        if isinstance(item, Song):
-            return digest(item.path)
-        song = int(Path(item).stem)
-        fields = {"title": f"Song {song}", "artist": f"Artist {song // 20}", "album": f"Album {song // 10}"}
-        fields |= {"genre": f"Genre {genres[song]}"} if song // 10 % 5 else {}
-        return Embedded({name: [value] for name, value in fields.items()})
+        return digest(item.path)
 
     settings = Settings(songs=folder.resolve() / "music", cache=folder / ".earmark-cache", **given)
     cache, inventor = Cache(settings.cache), _Inventor(invent)
-    extract_features(read_dataset(settings, cache, inventor), names, cache, inventor)
+    with Workers() as workers:
+        extract_features(read_dataset(settings, cache, workers), names, cache, inventor)

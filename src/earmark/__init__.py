@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from earmark.experiment.tagging import load
 
 __all__ = ["evaluate", "extract", "load", "read_corpus", "train"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:
