@@ -33,7 +33,7 @@ from earmark.config import ANSWERS_FILE, TAG_EDITS_FILE, USER_DATA
 from earmark.corpus.labels import from_values
 from earmark.corpus.songs import UNKNOWN, Labels, Song, Tag
 from earmark.corpus.standings import Evidence
-from earmark.experiment.predicting import FileStates
+from earmark.experiment.prediction_rows import FileStates
 from earmark.learning.base import Prediction
 from earmark.library.index import Index
 from earmark.library.learning import learn

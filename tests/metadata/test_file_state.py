@@ -10,7 +10,7 @@ from tagged_files import NOISE, SUFFIXES, bare, earmark, plan_table, tagged
 from earmark.audio.encode import write_audio
 from earmark.audio.fingerprint import fingerprint
 from earmark.corpus.cells import save_csv
-from earmark.experiment.predicting import FileStates, PredictionRow
+from earmark.experiment.prediction_rows import FileStates, PredictionRow
 from earmark.metadata.embedded import read_embedded
 
 

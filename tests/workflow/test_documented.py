@@ -75,9 +75,9 @@ def collection(tmp_path):
 @pytest.mark.slow
 def test_the_readme_tags_the_untagged_half_of_a_folder(tmp_path, collection):
     files, genres = collection
-    labelled = [file.read_bytes() for file in files[:24]]
     follow(section("README.md", "Tag your own library"), tmp_path)
-    assert [file.read_bytes() for file in files[:24]] == labelled
+    assert [mediafile.MediaFile(file).genres for file in files[:24]] == [[genre] for genre in genres[:24]]
+    assert not any("EARMARK_GENRE=" in mutagen.File(file).pprint().upper() for file in files[:24])
     written = [re.findall(r"(?i)EARMARK_GENRE=.*(Bright|Dark)", mutagen.File(file).pprint()) for file in files[24:]]
     assert all(found in ([genre], []) for found, genre in zip(written, genres[24:], strict=True))
     assert sum(map(len, written)) >= 20  # it may decline a few

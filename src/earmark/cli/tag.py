@@ -43,7 +43,7 @@ def main(options: argparse.Namespace) -> int:
 
     from earmark._util.text import printable
     from earmark.corpus.cells import write_csv
-    from earmark.experiment.predicting import PredictionRow
+    from earmark.experiment.prediction_rows import PredictionRow
     from earmark.experiment.tagging import expand
     from earmark.library.workspace import Workspace
 

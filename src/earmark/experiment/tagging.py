@@ -26,7 +26,7 @@ from earmark.errors import Missing, UserError
 from earmark.experiment.extraction import Item, context_items, extract_rows
 from earmark.experiment.fingerprints import Fingerprints
 from earmark.experiment.loose_songs import songs_of_files
-from earmark.experiment.predicting import FileStates, PredictionRow, prediction_rows, renamed
+from earmark.experiment.prediction_rows import FileStates, PredictionRow, prediction_rows, renamed
 from earmark.experiment.restoring import drift, restore_feature
 from earmark.experiment.scanning import tags_of
 from earmark.experiment.values import Row, StepValues

@@ -5,7 +5,7 @@ import numpy as np
 from earmark._util.text import name_key
 from earmark.corpus.songs import Labels, Tag
 from earmark.corpus.standings import Standings
-from earmark.experiment.predicting import renamed
+from earmark.experiment.prediction_rows import renamed
 from earmark.learning.base import Prediction
 from earmark.library import stock
 from earmark.library.index import Index

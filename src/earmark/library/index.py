@@ -18,7 +18,7 @@ from earmark.corpus.labels import Category
 from earmark.corpus.songs import Labels, Song, Tag
 from earmark.corpus.standings import Evidence, Standing
 from earmark.errors import UserError
-from earmark.experiment.predicting import FileStates
+from earmark.experiment.prediction_rows import FileStates
 from earmark.learning.base import Prediction
 from earmark.library.likeness import Space
 from earmark.library.quality import TagQuality

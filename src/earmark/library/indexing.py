@@ -5,7 +5,7 @@ import numpy as np
 from earmark.corpus.identity import Identify
 from earmark.experiment.dataset import Dataset
 from earmark.experiment.feature_set import FeatureSet
-from earmark.experiment.predicting import FileStates
+from earmark.experiment.prediction_rows import FileStates
 from earmark.experiment.scanning import tags_of
 from earmark.learning.base import Prediction
 from earmark.learning.fusion import HeldOut

@@ -9,7 +9,7 @@ from typing import IO
 from earmark._util.text import split_values, tidy
 from earmark.corpus.table import read_table
 from earmark.errors import UserError
-from earmark.experiment.predicting import PredictionRow
+from earmark.experiment.prediction_rows import PredictionRow
 
 
 def read_predictions(table: str | Path | IO[bytes], *, needs_probabilities: bool = False) -> list[PredictionRow]:

@@ -15,7 +15,7 @@ from earmark.corpus.identity import Identity
 from earmark.corpus.songs import Tag
 from earmark.corpus.tag_names import tag_key
 from earmark.errors import UserError
-from earmark.experiment.predicting import FileState, PredictionRow
+from earmark.experiment.prediction_rows import FileState, PredictionRow
 from earmark.library.predictions import read_predictions
 from earmark.library.results_folder import PREDICTIONS, ResultsFolder
 

@@ -13,7 +13,7 @@ from earmark.corpus.cells import path_text, write_csv
 from earmark.corpus.identity import Identify
 from earmark.corpus.songs import Corpus, Labels, Tag
 from earmark.corpus.tag_names import tag_key
-from earmark.experiment.predicting import FileStates, PredictionRow, prediction_rows
+from earmark.experiment.prediction_rows import FileStates, PredictionRow, prediction_rows
 from earmark.experiment.scanning import ScannedFile, tags_of
 from earmark.learning.base import Prediction
 from earmark.library.answers import Answers

@@ -6,30 +6,23 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from earmark._util.digests import file_stat
 from earmark._util.text import name_key
 from earmark._util.workers import StageProgress, Workers
 from earmark.corpus.cells import path_text
-from earmark.corpus.identity import Identity, find_songs
-from earmark.corpus.listing import Listings, absolute
 from earmark.corpus.songs import Tag
 from earmark.corpus.standings import BARRED, Standing
 from earmark.errors import Missing, UserError
-from earmark.experiment.predicting import FileState, FileStates, PredictionRow, prediction_rows
-from earmark.learning.base import Prediction
+from earmark.experiment.prediction_rows import FileState, PredictionRow
 from earmark.library.field_plan import Values, Verdicts, is_same_content, wanted_field
-from earmark.library.guessing import library_prediction
-from earmark.library.index import Index, read_index
-from earmark.library.snapshot import Snapshot, bare_settings, snapshots
+from earmark.library.index import read_index
+from earmark.library.snapshot import Snapshot, bare_settings
 from earmark.library.workspace import Workspace
 from earmark.library.write_request import WriteRequest
+from earmark.library.write_rows import RowsBySong, library_rows, table_rows
 from earmark.library.writing import Change, Fault, WritePlan, hard_link_notes
 from earmark.metadata.guesses import REPLACEABLE, is_own_field
 from earmark.metadata.retag import plan_edits
-
-RowsBySong = dict[int, list[PredictionRow]]
 
 
 def plan_write(workspace: Workspace, request: WriteRequest, progress: StageProgress | None = None) -> WritePlan:
@@ -45,10 +38,10 @@ def plan_write(workspace: Workspace, request: WriteRequest, progress: StageProgr
                     "the settings name other songs than `earmark learn` was given, so name a table to write"
                 )
             library = Snapshot.of_library(workspace, workspace.settings, workers)
-            rows, tags = _library_rows(library, index)
+            rows, tags = library_rows(library, index)
             parts = [(library, rows)]
         else:
-            parts, tags = _table_rows(workspace, request, workers), [Tag(row.category, "") for row in request.rows]
+            parts, tags = table_rows(workspace, request, workers), [Tag(row.category, "") for row in request.rows]
         is_whole = request.rows is None or request.is_published
         categories = [*dict.fromkeys(tag.category for tag in tags)]
         categories += [name for snapshot, _ in parts if is_whole for name in _categories_in(snapshot)]
@@ -77,68 +70,6 @@ def plan_clear(workspace: Workspace, field: str = "", progress: StageProgress | 
                     changes.setdefault(row, {})[_field_name(library, row, key)] = values
         _add_changes(plan, library, changes, {})
     return plan
-
-
-def _library_rows(library: Snapshot, index: Index) -> tuple[RowsBySong, list[Tag]]:
-    """Return the table that `learn` would now publish with the guesses of the index, and their tags."""
-    known = [
-        Identity(song.id, audio, song.title) for song, audio in zip(index.songs, index.states.fingerprints, strict=True)
-    ]
-    found = find_songs(known, library.songs, library.identify)
-    learned_as = np.full(len(library.songs), -1)  # each song's row in the index
-    for number, identity in enumerate(known):
-        if (row := found[identity]) is not None and (learned_as[row] < 0 or identity.id == library.songs[row].id):
-            learned_as[row] = number
-    labels, (scores, decisions) = library_prediction(index, library.standings)
-    is_known = (learned_as >= 0)[:, None]
-    prediction = Prediction(np.where(is_known, scores[learned_as], np.nan), decisions[learned_as] & is_known)
-    states = FileStates(
-        [index.states.fingerprints[number] if number >= 0 else "" for number in learned_as.tolist()],
-        {key: [texts[number] for number in learned_as.tolist()] for key, texts in index.states.signatures.items()},
-    )
-    asked = library.standings.open(labels.tags) | ~is_known
-    by_song = prediction_rows([song.path for song in library.songs], labels, prediction, asked, library.tags, states)
-    rows = {row: own for row, own in enumerate(by_song) if own and library.songs[row].path}
-    # What was accepted is a guess too, and is held back from a file that has changed.
-    for column, tag in enumerate(labels.tags):
-        for row in library.standings.record(tag).rows(Standing.ACCEPTED):
-            if not np.isnan(prediction.scores[row, column]):
-                rows.setdefault(row, []).append(
-                    PredictionRow("", tag.category, "", None, states.text(row, tag.category))
-                )
-    return rows, labels.tags
-
-
-def _table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) -> list[tuple[Snapshot, RowsBySong]]:
-    """Return the table's rows by song. Those of the published table follow their songs to where these now lie."""
-    rows, listings, here = request.rows or [], Listings(), str(Path.cwd())
-    published = workspace.answers.published.songs() if request.is_published else {}
-    paths = {
-        text: absolute(published[text].file, here) if text in published else listings.locate(text, here)[0]
-        for text in dict.fromkeys(row.path for row in rows)
-        if text not in published or published[text].file
-    }
-    library, root = None, os.path.realpath(workspace.library)
-    if workspace.library and (
-        request.is_published
-        or not Path(root).is_dir()
-        or any(Path(os.path.realpath(path)).is_relative_to(root) for path in paths.values())
-    ):
-        library = Snapshot.of_library(workspace, workspace.settings, workers)
-        found = find_songs((song.identity for song in published.values()), library.songs, library.identify)
-        paths |= {
-            text: library.songs[row].path
-            for text, song in published.items()
-            if song.file and (row := found[song.identity]) is not None
-        }
-    parts = []
-    for snapshot, songs in snapshots(workspace, library, paths.values()):
-        by_song: RowsBySong = {}
-        for each in rows:
-            if (song := songs.get(paths.get(each.path, ""))) is not None:
-                by_song.setdefault(song, []).append(each)
-        parts.append((snapshot, by_song))
-    return parts
 
 
 def _categories_in(snapshot: Snapshot) -> Iterable[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from earmark._util.text import name_key
 from earmark.errors import UserError, nearest
-from earmark.experiment.predicting import PredictionRow
+from earmark.experiment.prediction_rows import PredictionRow
 from earmark.metadata.guesses import MARK_FIELD, own_field
 
 # These identify a song or hold something other than words, so a tag added to one would spoil it.

@@ -55,13 +55,19 @@ class Embedded:
 
     def values(self, key: str) -> list[str]:
         """Return all the values of a field, by its `name_key`."""
-        named = chain(self.fields.items(), self.guesses.items())
-        texts = [text for name, texts in named if name_key(name) == key for text in texts]
+        texts = self._texts.get(key, [])
         return self.marks[key].split(texts) if key in self.marks else field_values(texts)
 
     def signature(self, key: str) -> str:
         """Return the `guesses.signature` of a field."""
         return signature(self.values(key), self.marks.get(key))
+
+    @cached_property
+    def _texts(self) -> Fields:
+        texts: Fields = {}
+        for name, own in chain(self.fields.items(), self.guesses.items()):
+            texts.setdefault(name_key(name), []).extend(own)
+        return texts
 
 
 class Content(NamedTuple):

@@ -77,7 +77,9 @@ class Mark(NamedTuple):
 
     def split(self, texts: Iterable[str]) -> list[str]:
         """Return the field's values, parted again where a tagger has joined earmark's to others."""
-        return unjoined(field_values(texts), tokens([*self.guessed, *self.written]), tokens(self.typed))
+        if not any(map(_JOINT.search, values := field_values(texts))):
+            return values
+        return unjoined(values, tokens([*self.guessed, *self.written]), tokens(self.typed))
 
 
 class Marks(dict[str, Mark]):

@@ -8,7 +8,7 @@ import numpy as np
 from earmark._util.types import Indices
 from earmark.corpus.cells import path_text
 from earmark.corpus.songs import Corpus, Skipped, Song, Tag
-from earmark.experiment.predicting import PredictionRow
+from earmark.experiment.prediction_rows import PredictionRow
 
 MOST_SONGS = 300
 
