@@ -19,6 +19,7 @@ class Value:
     origin: str
     since: int = 0  # for a guess, the number of outside edits that there had been
     was_accepted: bool = False
+    restores: int = 0  # for a yes, the number of tags that had been restored
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Model:
             for song, genre in genres.items():
                 self.files[song]["genre"] = {genre: Value(LABEL)} if genre else {}
         self.events = []  # answers and tag edits; to restore a tag is to strike its edit out
-        self.first_names = {}
+        self.first_names, self.restores = {}, 0
         self.outside_edits = []  # (song, field, the values that came or went)
         self.ever_guessed = set()  # (album, field, value)
         self.taken_out = set()  # (song, field, value): guesses that a tagger removed
@@ -60,10 +61,10 @@ class Model:
     def tag(self, category, name):
         return self.first_names.get((category, name), (category, name))
 
-    def labels(self, origins=(LABEL, YES)):
+    def labels(self, origins=(LABEL,)):
         """Return the tags that the files and the playlist give the songs, with no doubt about it."""
         in_files = (
-            (self.tag("genre", name) if value.origin == YES else ("genre", name), song)
+            (("genre", name), song)
             for song, fields in self.files.items()
             for name, value in fields["genre"].items()
             if value.origin in origins
@@ -108,6 +109,7 @@ class Model:
             else:
                 new[name] = Value(TYPED if (ALBUM_OF[song], field, name) in self.ever_guessed else LABEL)
         self.taken_out |= {(song, field, name) for name in old.keys() - new.keys() if old[name].origin == GUESS}
+        self.taken_out -= {(song, field, name) for name in new}
         self.files[song][field] = new
         if changed := old.keys() ^ new.keys():
             self.outside_edits.append((song, field, changed))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import mediafile
 import pytest
-from collection import command
+from collection import command, make_song
 from laws.user import ALBUM_OF, ALBUMS, TABLE, first_path
 
 import earmark
@@ -42,8 +42,8 @@ def test_a_plain_write_gives_each_song_its_genre_and_clearing_gives_the_bytes_ba
 
 
 def test_clearing_leaves_what_may_be_the_users(user):
-    user.answer(DARK, 14, True)
     user.write("--field", "genre")
+    user.answer(DARK, 14, True)
     user.retag(13, ["Dark"])
     assert "changed their field on their album: 3." in user.write("--clear").out
     assert genres(user, 10, 12, 13, 14, 15) == [["Dark"], ["Dark"], ["Dark"], ["Dark"], []]
@@ -141,9 +141,80 @@ def test_edits_of_the_table_become_answers_and_the_nightly_run_goes_on(user):
 
 def test_another_table_in_its_place_dismisses_nothing(user):
     suggested = user.suggested()
-    TABLE.write_text(user.run("tag", Path("music/F").absolute()).out.replace(",0.", ",0.0"))
+    TABLE.write_text(user.run("tag", "results/model.earmark", Path("music/F").absolute()).out)
     user.run("learn")
     assert user.suggested() == suggested and not ANSWERS.exists()
+
+
+def test_a_table_that_lay_open_over_a_learn_dismisses_only_what_was_deleted(user):
+    rows = user.table()
+    make_song(Path("music/G/40.flac"), 40)
+    user.run("learn")
+    user.save_table(rows[1:])
+    assert "1 that you deleted will not be suggested again, and 0 that you typed" in user.run("learn").out
+
+
+def test_garbled_letters_and_a_replacement_throughout_are_no_answers(user):
+    user.call("rename_tag", tag=DARK, name="Électro")
+    user.run("learn")
+    text = TABLE.read_text("utf-8")
+    assert text.count(",Bright,") >= 3 and ",Électro," in text
+    TABLE.write_text(
+        text.encode().decode("cp1252").replace(",Bright,", ",Light,") + "~Music/a.flac,genre,x,,\n", "utf-8"
+    )
+    user.run("learn")
+    assert not ANSWERS.exists()
+
+
+def test_a_song_that_joins_an_album_makes_no_label_there_a_copy(user):
+    user.write("--field", "genre")
+    user.move(14, "A/bonus")
+    user.retag(14, ["Album A"], "album")
+    user.run("learn")
+    assert user.learned_labels()[DARK] == {0, 2, 4, 6, 8}
+
+
+def test_copies_outlast_the_song_that_they_came_from(user):
+    user.write("--field", "genre")
+    for song in (15, 17):
+        user.retag(song, ["Dark"])
+    assert "Dark -> Dark (kept)" in user.write("--field", "genre").out
+    user.paths[14].unlink()
+    user.run("learn")
+    assert user.learned_labels()[DARK] == {0, 2, 4, 6, 8}
+
+
+def test_a_second_copy_of_a_song_takes_neither_its_answer_nor_its_undo(user):
+    shutil.copy(user.paths[14], "music/C/twin.flac")
+    user.run("learn")
+    user.answer(DARK, 14, False)  # the later of the two in the app's list
+    user.move(14, "Z/renamed")
+    user.write("--field", "genre")
+    assert user.values(14) == []
+    shutil.copy(first := user.paths[10], "unwritten.mp3")
+    user.write()
+    first.rename("away.mp3")
+    Path("unwritten.mp3").rename("music/unwritten.mp3")
+    assert "10.mp3: no such file" in user.run("undo", "--apply", status=[1]).err
+
+
+def test_a_yes_that_was_written_under_a_merge_gets_its_own_name_back(user):
+    user.answer(DARK, 13, True)
+    user.call("rename_tag", tag=DARK, name="Bright")
+    user.write_in_app(field="genre")
+    assert user.values(13) == ["Bright"]
+    user.call("restore_tag", tag=DARK)
+    user.run("learn")
+    assert 13 in user.learned_labels()[DARK] - user.learned_labels()[BRIGHT]
+    user.write_in_app(field="genre")
+    assert user.values(13) == ["Dark"]
+
+
+def test_a_confirmed_table_gets_no_guess_beside_it(user):
+    Path("mine.csv").write_text(f"path,category,tag\n{user.paths[10]},genre,Bright\n")
+    user.write("mine.csv", "--field", "genre", "--confirmed")
+    user.write("--field", "genre")
+    assert user.values(10) == ["Bright"]
 
 
 def test_a_merge_keeps_each_yes_and_label_until_a_later_no(user):
@@ -232,6 +303,9 @@ def test_a_playlist_follows_its_renamed_songs(user):
     shutil.rmtree(".earmark-cache")
     assert "not among the songs" not in user.run("learn").out
     assert user.learned_labels()[SHINY] == {1, 3, 9}
+    Path("shiny.m3u").write_text(Path("shiny.m3u").read_text())
+    user.run("learn")
+    assert user.learned_labels()[SHINY] == {1, 5, 9}
 
 
 def test_no_answer_is_scored_even_from_a_file(user):
@@ -241,9 +315,9 @@ def test_no_answer_is_scored_even_from_a_file(user):
         return set(zip(scores.id, scores.tag, strict=True)), int((corpus.labels[DARK] == 1).sum())
 
     before, labelled = scored()
-    for song, yes in ((10, True), (14, True), (15, False)):
+    for song, yes in ((10, True), (14, True), (15, False), (0, True), (2, False)):
         user.answer(DARK, song, yes)
-    assert scored(answers="earmark-data") == (before, labelled + 2)
+    assert scored(answers="earmark-data") == (before, labelled + 1)
     user.write("--field", "genre")
     assert scored() == (before, labelled + 2)
 

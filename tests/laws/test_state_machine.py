@@ -145,6 +145,7 @@ class Collector(RuleBasedStateMachine):
         place = one_of([place for place, event in enumerate(self.model.events) if event[0] != "say"], choice)
         self.user.call("restore_tag", tag=self.model.replay(until=place).name(self.model.events[place][1]))
         del self.model.events[place]
+        self.model.restores += 1
         self.has_restored = True  # The table may lack that tag.
 
     @rule(choice=choices)
@@ -285,10 +286,12 @@ class Collector(RuleBasedStateMachine):
             is_target = is_written and field == (target or OWN_FIELDS[category])
             tag_of = {name: tags.root(model.tag(category, name)) for name in {*old, *new}}
             guessed = {model.tag(*chip["tag"]) for chip in shown[song]["tags"] if chip["status"] == "guessed"}
+            # These may be written again under their old names, which the app's standings vouch for.
+            follow_a_restore = [name for name in old if old[name].origin == YES and old[name].restores < model.restores]
             for name, value in old.items():
                 tag, edits = tag_of[name], model.edits_since(song, field, value.since)
                 standing, where = tags.standing(tag, song), (song, field, name, value)
-                if (tag, song) in unsure and value.origin != LABEL:
+                if ((tag, song) in unsure and value.origin != LABEL) or name in follow_a_restore:
                     continue
                 if value.origin == LABEL or not is_written:
                     assert name in new, ("laws 1 and 5", *where)
@@ -304,7 +307,7 @@ class Collector(RuleBasedStateMachine):
                     assert tag in map(tag_of.get, new), ("law 5", *where)
             for name in new - old.keys():
                 tag, where = tag_of[name], (song, field, name)
-                is_renamed = tag in map(tag_of.get, old)
+                is_renamed = tag in map(tag_of.get, old) or follow_a_restore
                 assert is_written and (is_target or is_renamed), ("law 4", *where)
                 assert category == "playlist" or tag != ("playlist", "shiny"), ("law 4", *where)
                 assert tag and (
@@ -332,7 +335,7 @@ class Collector(RuleBasedStateMachine):
         for name in names:
             value = old.get(name) or Value(GUESS, len(model.outside_edits))
             if (tag_of[name], song) in yeses and value.origin in (GUESS, COPY):
-                value = Value(YES)
+                value = Value(YES, restores=model.restores)
             elif value.origin == GUESS:
                 value = Value(GUESS, value.since, tags.standing(tag_of[name], song) == "accepted")
                 model.ever_guessed.add((ALBUM_OF[song], field, name))

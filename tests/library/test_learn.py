@@ -139,7 +139,7 @@ def test_without_labels_it_gives_stock_tags_even_to_one_song(tmp_path, weights):
     assert not (tmp_path / MODEL).exists()
     table, printed = rows((tmp_path / TABLE).read_text()), rows(command(tmp_path, "tag", "music").stdout)
     assert "Instrumental" in table.tag.tolist()
-    assert table.drop(columns="path").equals(printed.drop(columns="path"))
+    assert table.iloc[:, 1:4].equals(printed.iloc[:, 1:4])
 
 
 def test_a_placeholder_does_not_keep_a_song_from_its_stock_genre(tmp_path, weights, monkeypatch):

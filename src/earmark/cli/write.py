@@ -65,7 +65,7 @@ def _plan(options: argparse.Namespace) -> "WritePlan":
     from earmark.cli.progress import Progress
     from earmark.library.predictions import read_predictions
     from earmark.library.workspace import Workspace
-    from earmark.library.write_plan import plan_clear, plan_write
+    from earmark.library.write_plan import plan_write
     from earmark.library.write_request import WriteRequest
 
     table, least = options.predictions, options.min_probability
@@ -79,10 +79,10 @@ def _plan(options: argparse.Namespace) -> "WritePlan":
     if options.clear and (table is not None or categories or least is not None):
         raise UserError("--clear takes no table, no categories and no probability; --field may name one field to clear")
     with Progress() as progress:
-        if options.clear:
-            return plan_clear(workspace, field, progress)
         source = sys.stdin.buffer if table == "-" else table
         rows = None if table is None else read_predictions(source, needs_probabilities=least is not None)
         is_published = table not in (None, "-") and workspace.answers.published.is_at(table)
-        request = WriteRequest(rows, is_published, field, categories, least or 0, confirmed=options.confirmed)
+        request = WriteRequest(
+            rows, is_published, field, categories, least or 0, confirmed=options.confirmed, clears=options.clear
+        )
         return plan_write(workspace, request, progress)

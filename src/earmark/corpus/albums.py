@@ -56,7 +56,7 @@ class _Record:
     members: set[int]
     changed: set[int]  # the members whose field another program has changed since
     held: dict[int, set[str]]  # the tokens of the values that were the user's, by member
-    guessed: dict[str, str] = field(default_factory=dict)  # the category, by the guess's token
+    guessed: dict[str, Written] = field(default_factory=dict)  # by token
 
 
 class Albums:
@@ -107,7 +107,7 @@ class Albums:
         if (record := self._survey(key)[0].get(row)) is None:
             return []
         written = (each for member in record.members - {row} for each in self.state(member, key).written.items())
-        kept = tokens(value for value, (_, standing) in written if standing == Standing.KEPT)
+        kept = tokens(value for value, each in written if each.standing == Standing.KEPT)
         return [value for value in self._tags[row].marks[key].guessed if token(value) in kept]
 
     def record(self, row: int, key: str) -> str:
@@ -134,9 +134,9 @@ class Albums:
         held = tokens(mark.typed)
         # A value is a copy if it was guessed on the album, and this song did not have it first.
         copies = {
-            guess: category
+            guess: written
             for record in records
-            for guess, category in record.guessed.items()
+            for guess, written in record.guessed.items()
             if guess not in held and guess not in record.held.get(row, ())
         }
         marked = {token(value): each for value, each in mark.written.items() if each.standing != Standing.DISMISSED}
@@ -149,7 +149,7 @@ class Albums:
                 is_kept = is_changed and written.standing in REPLACEABLE
                 state.written[value] = written._replace(standing=Standing.KEPT) if is_kept else written
             elif token(value) in copies:
-                state.written[value] = Written(copies[token(value)], Standing.KEPT)
+                state.written[value] = copies[token(value)]._replace(standing=Standing.KEPT)
             else:
                 state.typed.append(value)
         state.written.update(dismissed(mark, values))
@@ -169,7 +169,7 @@ class Albums:
                         of_album.setdefault(member, []).append(distinct[name])
                 own[row] = distinct[name]
                 for value in mark.guessed:
-                    own[row].guessed[token(value)] = mark.written[value].category if value in mark.written else ""
+                    own[row].guessed[token(value)] = mark.written.get(value, Written("", Standing.KEPT))
         return self._surveys[key]
 
     def _compare(self, row: int, key: str, text: str) -> _Record:
@@ -181,16 +181,19 @@ class Albums:
             then, *values = rest.split("#")
             signatures.setdefault(song, set()).add(then)
             held.setdefault(song, set()).update(f"#{value}" for value in values)
-        members = set(self._in_folder[row])
+        if self._keys[row] not in signatures:  # The album's audio was replaced, and its tags were carried over.
+            return self._infer(row, key)
+        # Of a song that has joined the album since, the record says nothing.
+        members = {member for member in self._in_folder[row] if self._keys[member] in signatures}
         if moved := signatures.keys() - {self._keys[member] for member in members}:
             namesakes = self._with_album_tag(folded(self._songs[row].album))
             members.update(member for song in moved for member in namesakes.get(song, ()))
         keys = {member: self._keys[member] for member in members}
-        changed = {each for each in members if self._tags[each].signature(key) not in signatures.get(keys[each], [""])}
-        return _Record(members, changed, {member: held.get(song, set()) for member, song in keys.items()})
+        changed = {each for each in members if self._tags[each].signature(key) not in signatures[keys[each]]}
+        return _Record(members, changed, {member: held[song] for member, song in keys.items()})
 
     def _infer(self, row: int, key: str) -> _Record:
-        """A mark of version 1 has no record. Unless a marked song has changed, the others' values count as labels."""
+        """Do without a record, as for a mark of version 1. Unless a marked song has changed, the others hold labels."""
         tags = {member: self._tags[member] for member in self._in_folder[row]}
         marks = {member: own.marks[key] for member, own in tags.items() if key in own.marks}
         changed = {member for member, mark in marks.items() if tags[member].signature(key) != signature(mark.typed)}

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from earmark._util.digests import file_stat
 from earmark._util.files import write_atomically
-from earmark._util.text import folded, name_key
+from earmark._util.text import folded, name_key, spelling_key
 from earmark.config import ANSWERS_FILE, PLAYLIST_SONGS_FILE, TAG_EDITS_FILE
 from earmark.corpus.cells import flag_value, write_csv
 from earmark.corpus.identity import Identity
@@ -22,8 +22,9 @@ from earmark.metadata.guesses import Standing
 VERSION = 1
 _THIS_VERSION = re.compile(r"(1([.,]0*)?)?")  # as a spreadsheet may write it; a row that was typed in has none
 # How an answer came about: earmark asked, the user picked the song, it was drawn at random, it was accepted unheard,
-# or its row was deleted from the predictions.
-ASKED, PICKED, RANDOM, UNHEARD, DISMISSED = HOWS = ("asked", "picked", "random", "unheard", "dismissed")
+# its row was deleted from the predictions, or the user checked a label that the song had already.
+HOWS = ("asked", "picked", "random", "unheard", "dismissed", "checked")
+ASKED, PICKED, RANDOM, UNHEARD, DISMISSED, CHECKED = HOWS
 STARTED, RENAMED, DELETED, RESTORED = ACTIONS = ("started", "renamed", "deleted", "restored")
 
 
@@ -62,6 +63,11 @@ class StoredAnswer(_Row):
         return Identity(self.song, self.audio, self.title)
 
     @property
+    def cell(self) -> tuple[str, str, str]:
+        """What it is about, however that is spelled and wherever the song lies."""
+        return name_key(self.category), spelling_key(self.tag), self.audio or self.song
+
+    @property
     def standing(self) -> Standing:
         """What the answer makes of the tag."""
         if self.answer == "yes":
@@ -97,6 +103,7 @@ class PlaylistSong(_Row):
     entry: str
     song: str
     audio: str
+    saved: str  # a digest of the playlist's entries and of when it was saved
 
 
 Row = TypeVar("Row", bound=_Row)

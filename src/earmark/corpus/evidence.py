@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from earmark._util.digests import digest, file_stat
 from earmark._util.text import name_key
 from earmark.corpus.albums import Albums, dismissed
 from earmark.corpus.answers import PlaylistSong, StoredTable
@@ -11,7 +12,7 @@ from earmark.corpus.cells import path_text
 from earmark.corpus.identity import Identify, Identity, find_songs
 from earmark.corpus.labels import Category, from_values
 from earmark.corpus.playlists import SongFinder, read_playlist
-from earmark.corpus.songs import Skipped, Song, Tag
+from earmark.corpus.songs import PlaylistEntry, Skipped, Song, Tag
 from earmark.corpus.spellings import respell
 from earmark.corpus.standings import Standing
 from earmark.metadata.embedded import Embedded
@@ -42,9 +43,9 @@ def read_marks(tags: Sequence[Embedded], albums: Albums) -> tuple[list[Embedded]
                     if values or any(each.standing == Standing.YOURS for each in written.values()):
                         fields[key] = values
                     typed[row] = replace(typed[row], fields=fields)
-            for value, (category, standing) in written.items():
+            for value, (category, standing, first_name) in written.items():
                 if standing in (Standing.YOURS, Standing.KEPT, Standing.DISMISSED):
-                    marked.append((Tag(category or key, value), row, standing))
+                    marked.append((Tag(category or key, first_name or value), row, standing))
     return typed, marked
 
 
@@ -60,22 +61,27 @@ def field_categories(tags: Sequence[Embedded], names: Iterable[str], aliases: di
 
 
 class Playlists:
-    """The songs of some playlists. An entry keeps the audio that it once named, as noted in the folder `answers`."""
+    """The songs of some playlists. An entry follows the audio that it once named, as noted in the folder `answers`."""
 
     def __init__(self, files: Sequence[Path], songs: Sequence[Song], identify: Identify, answers: Path | None) -> None:
         self.rows: list[tuple[Tag, list[int]]] = []
-        self.entries: list[tuple[Tag, str, int]] = []  # those that were found, with their rows
+        self.entries: list[PlaylistEntry] = []
         self.skipped: list[Skipped] = []
         self.notes: list[str] = []
-        finder, noted = SongFinder(songs), StoredTable(answers, PlaylistSong).rows() if answers and files else []
-        identities = {(each.tag, each.entry): Identity(each.song, each.audio) for each in noted}
-        found = find_songs(identities.values(), songs, identify)
-        moved = {entry: row for entry, identity in identities.items() if (row := found[identity]) is not None}
+        stored = StoredTable(answers, PlaylistSong).rows() if answers and files else []
+        noted = {(each.tag, each.entry): (Identity(each.song, each.audio), each.saved) for each in stored}
+        finder, found = SongFinder(songs), find_songs((identity for identity, _ in noted.values()), songs, identify)
         for file in files:
             playlist = read_playlist(file, finder)
-            tag = Tag(PLAYLIST_CATEGORY, playlist.name)
-            rows = {entry: moved.get((tag.name, path_text(entry)), row) for entry, row in playlist.entries.items()}
-            self.entries += [(tag, path_text(entry), row) for entry, row in rows.items() if row is not None]
+            tag, rows = Tag(PLAYLIST_CATEGORY, playlist.name), dict(playlist.entries)
+            saved = digest(list(rows), file_stat(file)[1])[:8]
+            for entry, row in playlist.entries.items():
+                # A playlist that was saved again means what its entries name now.
+                identity, then = noted.get((tag.name, path_text(entry)), (None, ""))
+                if identity and found[identity] and (row is None or then == saved):
+                    rows[entry] = row = found[identity][0]
+                if row is not None:
+                    self.entries.append(PlaylistEntry(tag, path_text(entry), row, saved))
             self.rows.append((tag, [row for row in rows.values() if row is not None]))
             missing = [entry for entry, row in rows.items() if row is None]
             self.skipped += [Skipped(entry, path_text(file), "playlist", "not among the songs") for entry in missing]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from earmark.config import ANSWERS_FILE
 from earmark.corpus.albums import Albums
@@ -39,15 +40,28 @@ class Feedback:
     def resolve(self, evidence: Evidence, songs: Sequence[Song], identify: Identify) -> Standings:
         """Find the song of each answer, and return the songs' standings."""
         rows = find_songs((answer.identity for answer in self.answers), songs, identify)
-        return resolve(evidence, [(answer, rows[answer.identity]) for answer in self.answers], self.edits)
+        located = [(answer, row) for answer in self.answers for row in rows[answer.identity] or [None]]
+        return resolve(evidence, located, self.edits)
 
     def resolve_files(
         self, songs: Sequence[Song], tags: Sequence[Embedded], albums: Albums, identify: Identify
     ) -> Standings:
         """Return the standings of files that are read as no corpus, so that all their labels are in their `tags`."""
         typed, marked = read_marks(tags, albums)
-        fields = field_categories(typed, [*LABEL_FIELDS, *{answer.category for answer in self.answers}], self.aliases)
         named = [
             replace(song, id=path_id(song.path, self.library)) if song.path and self.library else song for song in songs
         ]
-        return self.resolve(Evidence(len(songs), [], fields, [], marked, self.aliases), named, identify)
+        keys = [*(song.id for song in named), *(identify([song.path for song in songs]) if self.answers else ())]
+        answers = [self.answers[number] for number in sorted({at for key in keys for at in self._places.get(key, ())})]
+        fields = field_categories(typed, [*LABEL_FIELDS, *{answer.category for answer in answers}], self.aliases)
+        evidence = Evidence(len(songs), [], fields, [], marked, self.aliases)
+        return replace(self, answers=answers).resolve(evidence, named, identify)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        """The answers by their songs' ids and fingerprints, so that a few files cost little however many there are."""
+        places: dict[str, list[int]] = {}
+        for number, answer in enumerate(self.answers):
+            for key in filter(None, (answer.song, answer.audio)):
+                places.setdefault(key, []).append(number)
+        return places

@@ -18,34 +18,43 @@ class Identity(NamedTuple):
     title: str = ""
 
 
-def find_songs(identities: Iterable[Identity], songs: Sequence[Song], identify: Identify) -> dict[Identity, int | None]:
-    """Return the row of each song, or None if it is not among `songs`.
+def find_songs(identities: Iterable[Identity], songs: Sequence[Song], identify: Identify) -> dict[Identity, list[int]]:
+    """Return the rows of each song, the likeliest first, which are none if it is not among `songs`.
 
-    That is the song of the same id and audio, else any with that audio, else one of the same id and title, as a song
-    that was ripped again is. Other files are opened only for what is still not found.
+    That is the song of the same id and audio. Else it is all with that audio, as nothing tells which of them was moved;
+    else one of the same id and title, as a song that was ripped again is. Files are opened only as far as needed.
     """
 
     def fingerprints(rows: Iterable[int]) -> dict[int, str]:
         rows = list(rows)
         return dict(zip(rows, identify([songs[row].path for row in rows]), strict=True))
 
-    found: dict[Identity, int | None] = dict.fromkeys(identities)
+    found: dict[Identity, list[int]] = {each: [] for each in identities}
     by_id = {song.id: row for row, song in enumerate(songs)} if found else {}
     in_place = fingerprints({by_id[each.id] for each in found if each.audio and each.id in by_id})
-    for each in found:
+    for each, rows in found.items():
         if each.id in by_id and (not each.audio or in_place[by_id[each.id]] == each.audio):
-            found[each] = by_id[each.id]
+            rows.append(by_id[each.id])
 
-    lost = [each for each, row in found.items() if row is None and each.audio]
+    lost, claimed = [each for each in found if each.audio and not found[each]], set[int]().union(*found.values())
     names = {name for each in lost for name in (each.title, PurePath(each.id).name) if name}
     alike = (row for row, song in enumerate(songs) if song.title in names or song.id.rpartition("/")[2] in names)
     for candidates in (alike, range(len(songs))):
-        if lost:
-            by_audio = {audio: row for row, audio in reversed(fingerprints(candidates).items())}
-            found |= {each: by_audio[each.audio] for each in lost if each.audio in by_audio}
-            lost = [each for each in lost if each.audio not in by_audio]
+        by_audio: dict[str, list[int]] = {}
+        for row, audio in fingerprints(candidates if lost else ()).items():
+            by_audio.setdefault(audio, []).append(row)
+        for each in lost:
+            copies = by_audio.get(each.audio, [])
+            unclaimed = [row for row in copies if row not in claimed] or copies
+            found[each] = sorted(unclaimed, key=lambda row: -_common_ending(songs[row].id, each.id))
+        lost = [each for each in lost if not found[each]]
     for each in lost:
-        row = by_id.get(each.id)
-        if row is not None and (not in_place[row] or (each.title and each.title == songs[row].title)):
-            found[each] = row
+        same = by_id.get(each.id)
+        if same is not None and (not in_place[same] or (each.title and each.title == songs[same].title)):
+            found[each].append(same)
     return found
+
+
+def _common_ending(first: str, second: str) -> int:
+    pairs = enumerate(zip(reversed(first), reversed(second), strict=False))
+    return next((length for length, (one, other) in pairs if one != other), min(len(first), len(second)))

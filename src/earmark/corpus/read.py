@@ -68,7 +68,7 @@ def read_corpus(settings: Settings, embedded: ReadEmbedded, identify: Identify, 
         playlists=playlists.rows,
         marked=marked,
         aliases=settings.aliases,
-        empty_is_negative=settings.empty_means == "negative" and not settings.drop_untagged,
+        empty_is_negative=settings.empty_means == "negative",
     )
     standings = Feedback.read(settings).resolve(evidence, songs, identify)
     fields.notes += (notes := playlists.notes + _answer_notes(standings))
@@ -92,6 +92,8 @@ def read_corpus(settings: Settings, embedded: ReadEmbedded, identify: Identify, 
         if own.problem
     ]
     skipped = found.skipped + unread + left_out
+    if settings.drop_untagged:
+        standings.evidence = replace(evidence, dropped=np.flatnonzero(~(labels.truth == 1).any(axis=1)).tolist())
     answers = answered(standings, labels, settings)
     return Corpus(songs, labels, skipped, fields.notes, no_labels, answers, standings, playlists.entries)
 

@@ -76,6 +76,15 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class PlaylistEntry(NamedTuple):
+    """An entry that names a song. `saved` changes whenever its playlist is saved."""
+
+    tag: Tag
+    text: str
+    row: int
+    saved: str
+
+
 class Answered(NamedTuple):
     """What answers did to the labels. A model chose most of those songs, so they are no fair test of one."""
 
@@ -94,7 +103,7 @@ class Corpus:
     no_labels: str = ""  # why there are no tags to learn, if there are none
     answered: Answered | None = None
     standings: "Standings | None" = None  # from which `labels` were made
-    playlist_entries: list[tuple[Tag, str, int]] = field(default_factory=list)  # each with the row that it names
+    playlist_entries: list[PlaylistEntry] = field(default_factory=list)
 
     def unlabelled(self, tags: list[Tag] | None = None) -> NDArray[np.bool_]:
         """Return the (songs, tags) mask of what to predict, by default for the tags that are learned."""

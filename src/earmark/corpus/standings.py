@@ -34,6 +34,7 @@ class Evidence:
     marked: list[tuple[Tag, int, Standing]] = field(default_factory=list)  # confirmed, kept and dismissed, by row
     aliases: dict[str, str] = field(default_factory=dict)
     empty_is_negative: bool = False  # whether a song without a value is known to lack every tag
+    dropped: list[int] = field(default_factory=list)  # the songs that `drop_untagged` excepts from that
 
 
 class Said(NamedTuple):
@@ -41,6 +42,7 @@ class Said(NamedTuple):
 
     standing: Standing
     answer: StoredAnswer | None = None
+    first_name: str = ""  # of the tag that it was said of
 
 
 @dataclass
@@ -48,6 +50,7 @@ class TagRecord:
     """All that is known of one tag, and of those that were merged into it. What was `said` overrides the rest."""
 
     tag: Tag
+    first_name: str  # before any renaming
     labelled: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # by the files or the table
     listed: set[int] = field(default_factory=set)  # by a playlist
     said: dict[int, Said] = field(default_factory=dict)
@@ -121,7 +124,7 @@ class Standings:
 
     def record(self, tag: Tag) -> TagRecord:
         """Return what is known of a tag, which may be nothing."""
-        return self.records.get(self._key(tag)) or TagRecord(tag)
+        return self.records.get(self._key(tag)) or TagRecord(tag, tag.name)
 
     def of(self, tag: Tag, guessed: Mask | None = None) -> NDArray[np.int8]:
         """Return each song's `Standing`, given the songs that a model gives the tag."""
@@ -143,10 +146,14 @@ class Standings:
         """Return the songs that get no guess in a category, as they have a value of their own there."""
         if (key := name_key(category)) not in self._settled:
             settled = self.has_value(key).copy()
-            for record in self.within(key):
-                settled[record.rows(Standing.KEPT)] = True
-            is_empty_a_value = self.evidence.empty_is_negative and not self.is_class(key) and self.has_value(key).any()
-            self._settled[key] = settled | (is_empty_a_value and key in self.learned)
+            if self.evidence.empty_is_negative and key in self.learned and settled.any() and not self.is_class(key):
+                settled[np.setdiff1d(np.arange(len(settled)), self.evidence.dropped)] = True
+            # To be on one playlist says nothing of the others, and a yes says nothing of other tags.
+            records = [] if any(record.listed for record in self.within(key)) else self.within(key)
+            for record in records:
+                marked = (row for row in record.rows(Standing.KEPT, Standing.YOURS) if not record.said[row].answer)
+                settled[list(marked)] = True
+            self._settled[key] = settled
         return self._settled[key]
 
     def has_value(self, category: str, *, answers: bool = True) -> Mask:
@@ -179,20 +186,21 @@ class Standings:
         """Return the record of a tag as it is now called, which is made if there is none."""
         if (key := self._key(tag)) not in self.records:
             category = self._category_names.setdefault(key.category, tidy(tag.category))
-            self.records[key] = TagRecord(Tag(category, tidy(tag.name)))
+            self.records[key] = TagRecord(Tag(category, tidy(tag.name)), tidy(tag.name))
         return self.records[key]
 
     def _take_evidence(self, edits: Sequence[TagEdit]) -> None:
         for category in self._categories.values():
             for name, rows in zip(category.tags, category.members, strict=True):
                 tag = Tag(category.name, name)
-                self.records[self._key(tag)] = TagRecord(tag, rows, is_value=True, is_named=True)
+                self.records[self._key(tag)] = TagRecord(tag, name, rows, is_value=True, is_named=True)
         for tag, listed in self.evidence.playlists:
             record = self._add(tag)
             record.listed, record.is_named = record.listed.union(listed), True
         final = TagNames(edits, typed=self._typed)
         for tag, row, standing in self.evidence.marked:
-            self._add(self.names.current(final.original(tag)) or tag).say(row, Said(standing))
+            record = self._add(self.names.current(final.original(tag)) or tag)
+            record.say(row, Said(standing, None, record.first_name))
 
     def _take_answer(self, tag: Tag, row: int | None, answer: StoredAnswer) -> None:
         self.lost += row is None and answer.standing in (*ANSWERED, Standing.ACCEPTED)
@@ -201,7 +209,7 @@ class Standings:
             record.is_named |= answer.standing in (*ANSWERED, Standing.ACCEPTED)
             if row is not None:
                 record.answers.setdefault(row, []).append(answer)
-                record.say(row, Said(answer.standing, answer))
+                record.say(row, Said(answer.standing, answer, record.first_name))
 
     def _take_edit(self, edit: TagEdit) -> None:
         tag = Tag(edit.category, edit.tag)
@@ -211,6 +219,7 @@ class Standings:
             record = self._add(old)
             record.words, record.is_named = f"{record.words} {edit.value}".strip(), True
         elif old and edit.action != RESTORED:
+            self._add(old)  # A stock tag has no record yet to keep its first name.
             keys = [key for key, record in self.records.items() if is_same(record.tag, old)]
             moved, new = [self.records.pop(key) for key in keys], self.names.current(tag)
             if new is None:

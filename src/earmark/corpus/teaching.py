@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from earmark._util.types import Indices
+from earmark.corpus.answers import CHECKED
 from earmark.corpus.labels import Category, truth_of
 from earmark.corpus.songs import UNKNOWN, Answered, Labels
 from earmark.corpus.standings import ANSWERED, Standing, Standings, TagRecord
@@ -67,4 +68,7 @@ def _answers(record: TagRecord) -> dict[int, bool]:
 
 
 def _labelled_yeses(record: TagRecord) -> Indices:
-    return np.intersect1d(record.labelled, record.rows(Standing.YOURS)).astype(np.intp)
+    """Return the labels that a yes may have put into their files, without a mark to say so."""
+    answers = ((row, record.said[row].answer) for row in record.rows(Standing.YOURS))
+    unchecked = [row for row, answer in answers if answer and answer.how != CHECKED]
+    return np.intersect1d(record.labelled, unchecked).astype(np.intp)

@@ -14,7 +14,9 @@ from earmark.learning.base import Prediction
 from earmark.metadata.embedded import Embedded
 from earmark.metadata.guesses import REPLACEABLE
 
-_STATE = re.compile(r"s([0-9a-f]*)-([0-9a-f]*)")  # The letter keeps a spreadsheet from seeing a number or a date.
+_STATE = re.compile(
+    r"s([0-9a-f]*)-([0-9a-f]*)(?:-([0-9a-f]+))?"
+)  # The letter keeps a spreadsheet from seeing a number or a date.
 
 
 class PredictionRow(NamedTuple):
@@ -32,6 +34,7 @@ class FileState(NamedTuple):
 
     audio: str  # the start of its fingerprint
     signature: str  # of its field that is named like the row's category
+    table: str = ""  # in a results folder, which of the tables that were published there the row is from
 
     @classmethod
     def of(cls, fingerprint: str, signature: str) -> "FileState":
@@ -40,10 +43,10 @@ class FileState(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "FileState | None":
         match = _STATE.fullmatch(text)
-        return cls(match[1], match[2]) if match else None
+        return cls(match[1], match[2], match[3] or "") if match else None
 
     def __str__(self) -> str:
-        return f"s{self.audio}-{self.signature}"
+        return f"s{self.audio}-{self.signature}" + (self.table and f"-{self.table}")
 
 
 @dataclass(frozen=True)
@@ -116,4 +119,4 @@ def prediction_rows(
 def _guessed_categories(tags: Embedded) -> set[str]:
     """Return their `name_key`s. An empty one may be any."""
     written = (each for mark in tags.marks.values() for each in mark.written.values()) if tags.mark_text else ()
-    return {name_key(category) for category, standing in written if standing in REPLACEABLE}
+    return {name_key(category) for category, standing, _ in written if standing in REPLACEABLE}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark._util.digests import file_stat
-from earmark.corpus.answers import DISMISSED, UNHEARD, StoredAnswer, StoredTable, now
+from earmark.corpus.answers import CHECKED, DISMISSED, UNHEARD, StoredAnswer, StoredTable, now
 from earmark.corpus.feedback import Feedback
 from earmark.corpus.songs import Song, Tag
 from earmark.corpus.standings import Standing, Standings
@@ -48,11 +48,10 @@ class Answers:
             self._feedback, self._stats = replace(self._feedback, answers=answers, edits=self.edits.table.rows()), stats
         return self._feedback
 
-    def keep_edited_predictions(self) -> list[StoredAnswer]:
-        """Store what the user's edits of the predictions say, before these are replaced. Return what was new."""
-        if new := self._from_predictions():
+    def keep_edited_predictions(self) -> None:
+        """Store what the user's edits of the predictions say, before these are replaced."""
+        if self._from_predictions():
             self.table.change(lambda rows: [*rows, *self._from_predictions()])
-        return new
 
     def record(self, new: Iterable[NewAnswer], resolve: Resolve) -> None:
         """Store answers in place of earlier ones about the same song and tag. An unheard one replaces none."""
@@ -65,7 +64,21 @@ class Answers:
                 if how != UNHEARD or record.standing(row) == Standing.NONE:
                     replaced.update(earlier := [each for each in record.answers.get(row, ()) if each.how != DISMISSED])
                     notes = {column: note for each in earlier for column, note in each.notes.items()}
-                    cells = "yes" if yes else "no", how, song.artist, song.title, song.id, audio, time
+                    # A label that was there before any yes is still a fair test.
+                    is_checked = (
+                        yes
+                        and record.has_label(row)
+                        and all(each.how == CHECKED or each.answer != "yes" for each in earlier)
+                    )
+                    cells = (
+                        "yes" if yes else "no",
+                        CHECKED if is_checked else how,
+                        song.artist,
+                        song.title,
+                        song.id,
+                        audio,
+                        time,
+                    )
                     added[tag, row] = StoredAnswer(*tag, *cells, notes=notes)
             return [*(each for each in rows if each not in replaced), *added.values()]
 
@@ -88,19 +101,22 @@ class Answers:
 
         self.table.change(changed)
 
-    def _from_predictions(self) -> list[StoredAnswer]:
-        """Return the edits of the predictions that no stored answer has repeated or overruled."""
+    def edited_predictions(self) -> list[StoredAnswer]:
+        """Return what the user's edits of the predictions say. A typed row does not overrule a no."""
         if not (edited := self.published.edits()):
             return []
-        names = TagNames(self.edits.table.rows())
+        names = TagNames(self.edits.table.rows(), self._feedback.aliases)
 
-        def cell(answer: StoredAnswer) -> object:
+        def current(answer: StoredAnswer) -> object:
             tag = names.current(names.original(Tag(answer.category, answer.tag)))
             return tag and tag_key(tag), answer.audio or answer.song
 
-        stored = {cell(each): each.standing for each in sorted(self.table.rows(), key=lambda each: each.standing)}
-        return [
-            replace(answer, tag=names.original(Tag(answer.category, answer.tag)).name)
-            for answer in edited
-            if stored.get(cell(answer), Standing.NONE) < min(answer.standing, Standing.REJECTED)
-        ]
+        noes = {current(each) for each in self.table.rows() if each.standing == Standing.REJECTED}
+        said = (each for each in edited if each.how == DISMISSED or current(each) not in noes)
+        return [replace(each, tag=names.original(Tag(each.category, each.tag)).name) for each in said]
+
+    def _from_predictions(self) -> list[StoredAnswer]:
+        """Return those of `edited_predictions` that are not stored yet."""
+        edited = self.edited_predictions()
+        stored = {(each.cell, each.standing) for each in self.table.rows()} if edited else set()
+        return [each for each in edited if (each.cell, each.standing) not in stored]

@@ -24,7 +24,10 @@ class Verdicts:
     judged: Collection[str]  # the categories in which a model has said what the song has, and so what it has not
     vocabulary: Collection[Tag]  # the tags that the write knows of
     standing: Callable[[Tag], Standing]
-    current: Callable[[Tag], Tag | None]  # the tag that a value stands for after the user's edits
+    current: Callable[[Tag], Tag | None]  # the tag that a name of earmark's stands for after the user's edits
+    first_name: Callable[[Tag], str]  # of the tag or, for a yes, of the one that it was given to
+    is_name_of: Callable[[str, Tag], bool]  # whether a value would be read as this tag if the user had typed it
+    clears: bool = False  # every guess is to go
 
     def values(self, field: str, state: FieldState) -> Values:
         """Return what a field is to hold besides the user's own values. `field` is a `name_key`."""
@@ -35,25 +38,29 @@ class Verdicts:
             if name_key(category) not in self.fields:
                 values[value] = written
                 continue
-            tag = self.current(Tag(category, value))
+            tag = self.current(Tag(category, written.first_name or value))
             if written.standing == Standing.DISMISSED:
                 if tag is None or self.wanted.get(tag) != Standing.YOURS or not self._goes_to(tag, field):
                     values[value] = written
                     present.add(tag)
             elif standing := self._next(written.standing, tag, name_key(category), field):
-                # A guess follows its tag's renaming. Any other value may have been typed, and stays as it is.
-                name = tag.name if tag and written.standing in REPLACEABLE else value
-                values[name if token(name) != token(value) else value] = Written(category, standing)
+                # A guess follows its tag's renaming. So does a yes whose renaming or merge has been undone.
+                is_outdated = written.standing == Standing.YOURS and tag and not self.is_name_of(value, tag)
+                if tag and (written.standing in REPLACEABLE or is_outdated):
+                    name = tag.name if token(tag.name) != token(value) else value
+                    values |= {} if token(name) in tokens(state.typed) else {name: self._written(name, tag, standing)}
+                else:
+                    values[value] = written._replace(category=category, standing=standing)
                 present.add(tag)
         for tag, standing in self.wanted.items():
-            if (
-                self._goes_to(tag, field)
-                and tag not in present
-                and token(tag.name) not in tokens([*values, *state.typed])
-            ):
-                typed = (self.current(Tag(tag.category, value)) for value in state.typed)
-                values |= {} if tag in typed else {tag.name: Written(tag.category, standing)}
+            is_there = tag in present or any(self.is_name_of(value, tag) for value in state.typed)
+            if self._goes_to(tag, field) and not is_there and token(tag.name) not in tokens(values):
+                values[tag.name] = self._written(tag.name, tag, standing)
         return values
+
+    def _written(self, value: str, tag: Tag, standing: Standing) -> Written:
+        first_name = self.first_name(tag)
+        return Written(tag.category, standing, "" if token(first_name) == token(value) else first_name)
 
     def _next(self, was: Standing, tag: Tag | None, category: str, field: str) -> Standing:
         """Return the standing under which a value stays in the field, or NONE if it goes, perhaps to be added again."""
@@ -64,8 +71,10 @@ class Verdicts:
             return Standing.NONE
         if wanted == Standing.YOURS:
             return Standing.YOURS
-        if was not in REPLACEABLE or now in (Standing.YOURS, Standing.KEPT):
+        if was not in REPLACEABLE or now == Standing.YOURS or (now == Standing.KEPT and not self.clears):
             return was
+        if self.clears:
+            return Standing.NONE
         if now == Standing.ACCEPTED:
             return Standing.ACCEPTED
         is_judged = category in self.judged and self.fields[category] == field
@@ -81,10 +90,13 @@ class Verdicts:
         return next(iter(known or ([field] if field in LABEL_FIELDS else coming)), field)
 
 
-def is_same_content(values: Values, others: Values) -> bool:
-    """Say whether two states of a field differ in nothing but order, spelling and what is known of the categories."""
-    first, second = ({token(value): each.standing for value, each in side.items()} for side in (values, others))
-    return first == second
+def is_up_to_date(values: Values, state: FieldState, mark: Mark | None) -> bool:
+    """Say whether a field has these values but for order and spelling, and marks each of them.
+
+    A copy of a guess needs a mark of its own, to outlast the song that it was copied from.
+    """
+    first, second = ({token(value): each.standing for value, each in side.items()} for side in (values, state.written))
+    return first == second and tokens(values) <= tokens(mark.written if mark else ())
 
 
 def wanted_field(albums: Albums, row: int, tags: Embedded, field: str, values: Values) -> Wanted:

@@ -1,4 +1,4 @@
-"""The undo journal: a file of JSON lines for each write. docs/write.md gives the format."""
+"""The undo journal: a file of JSON lines for each write. docs/formats.md gives the format."""
 
 import base64
 import json

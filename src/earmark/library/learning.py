@@ -98,9 +98,9 @@ def learn(
 def _note_playlists(corpus: Corpus, identify: Identify, folder: Path) -> None:
     """Note which audio each entry names. One that is not found keeps its note, as its song may come back."""
     missing, found = {row.id for row in corpus.skipped if row.stage == "playlist"}, {}
-    for tag, entry, row in corpus.playlist_entries:
+    for tag, entry, row, saved in corpus.playlist_entries:
         if audio := identify([corpus.songs[row].path])[0]:
-            found[tag.name, entry] = PlaylistSong(*tag, entry, corpus.songs[row].id, audio)
+            found[tag.name, entry] = PlaylistSong(*tag, entry, corpus.songs[row].id, audio, saved)
 
     def changed(noted: list[PlaylistSong]) -> list[PlaylistSong]:
         rows = {(each.tag, each.entry): each for each in noted if each.entry in missing} | found

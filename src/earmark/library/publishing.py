@@ -35,25 +35,27 @@ class PredictionTable:
         """
         published, rows, notes = PublishedTable(results), self.rows, []
         results.refuse_foreign(*files)
-        edits = published.edits() if answers else None
-        if answers and (new := answers.keep_edited_predictions()):
-            gone = {(each.audio, tag_key(Tag(each.category, each.tag))) for each in new}
-            rows = [row for row in rows if (self.songs[row.path].audio, tag_key(Tag(*row[1:3]))) not in gone]
-        text = io.StringIO(newline="")
-        write_csv(text, PredictionRow._fields, rows)
+        said = answers.edited_predictions() if answers else []
+        if answers:
+            answers.keep_edited_predictions()
+            cells = {each.cell for each in said}
+            rows = published.note([row for row in rows if self._cell(row) not in cells], self.songs)
         if aside := results.set_aside(published.file):
             notes.append(f"You had edited {published.file}, so that table is now {aside}.")
-        if answers and edits:
-            deleted = sum(edit.how == DISMISSED for edit in edits)
+        if answers and said:
+            deleted = sum(each.how == DISMISSED for each in said)
             notes.append(
-                f"Of its rows, {deleted} that you deleted will not be suggested again, and {len(edits) - deleted} that "
+                f"Of its rows, {deleted} that you deleted will not be suggested again, and {len(said) - deleted} that "
                 f"you typed count as yeses. They are listed in {short_path(str(answers.table.file))}."
             )
-        published.forget()
+        text = io.StringIO(newline="")
+        write_csv(text, PredictionRow._fields, rows)
         results.publish({published.file: text.getvalue().encode(), **files})
-        if answers:
-            published.note(rows, self.songs)
         return notes
+
+    def _cell(self, row: PredictionRow) -> tuple[str, str, str]:
+        song = self.songs[row.path]
+        return *tag_key(Tag(row.category, row.tag)), song.audio or song.id
 
 
 def corpus_table(

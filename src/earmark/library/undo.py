@@ -41,6 +41,7 @@ def plan_undo(workspace: Workspace) -> UndoPlan | None:
         for journal in map(Journal.read, journal_files()):
             plan.waiting = []
             _plan(plan, journal, finder, later)
+            plan.faults = list(dict.fromkeys(plan.faults))
             # What an undo could not restore waits, without barring other files' earlier writes.
             if plan.changes or not journal.attempted:
                 plan.journal = journal
@@ -80,8 +81,7 @@ def _plan(plan: UndoPlan, journal: Journal, finder: "_Finder", later: set[tuple[
         try:
             written, changed = check_reversal(path, entry.receipt)
         except Missing as reason:
-            if (fault := Fault(path_text(path), str(reason))) not in plan.faults:
-                plan.faults.append(fault)
+            plan.faults.append(Fault(path_text(path), str(reason)))
             written, reasons = [], dict.fromkeys(fields, "")
         else:
             reasons = dict.fromkeys(changed, "has changed since")
@@ -114,8 +114,8 @@ class _Finder:
             if entry.path in in_place or self._library is None:
                 yield entry.path
             elif entry.audio:
-                copies = [path for path in self._by_audio.get(entry.audio, ()) if path not in taken]
-                taken.add(path := min(copies, key=lambda path: not _is_as_written(path, entry), default=entry.path))
+                fits = {path: _fit(path, entry) for path in self._by_audio.get(entry.audio, ()) if path not in taken}
+                taken.add(path := max(filter(fits.get, fits), key=fits.__getitem__, default=entry.path))
                 yield path
             else:
                 yield self._by_name(entry.path, self._library)
@@ -166,7 +166,10 @@ class _Finder:
         return path if row is None or path.exists() else Path(os.path.realpath(library.songs[row].path))
 
 
-def _is_as_written(path: Path, entry: Entry) -> bool:
-    with suppress(Missing):
-        return bool(check_reversal(path, entry.receipt)[0])
-    return False
+def _fit(path: Path, entry: Entry) -> int:
+    """Return 2 for a file that is as written, 1 for one that may have been written, and 0 for an unwritten copy."""
+    try:
+        written, changed = check_reversal(path, entry.receipt)
+    except Missing:
+        return 1
+    return 2 if written else bool(changed)

@@ -12,16 +12,16 @@ from earmark._util.workers import StageProgress, Workers
 from earmark.corpus.cells import path_text
 from earmark.corpus.songs import Tag
 from earmark.corpus.standings import BARRED, Standing
-from earmark.errors import Missing, UserError
+from earmark.corpus.tag_names import is_same
+from earmark.errors import Missing
 from earmark.experiment.prediction_rows import FileState, PredictionRow
-from earmark.library.field_plan import Values, Verdicts, is_same_content, wanted_field
-from earmark.library.index import read_index
-from earmark.library.snapshot import Snapshot, bare_settings
+from earmark.library.field_plan import Values, Verdicts, is_up_to_date, wanted_field
+from earmark.library.snapshot import Snapshot
 from earmark.library.workspace import Workspace
 from earmark.library.write_request import WriteRequest
-from earmark.library.write_rows import RowsBySong, library_rows, table_rows
+from earmark.library.write_rows import RowsBySong, guesses_to_write
 from earmark.library.writing import Change, Fault, WritePlan, hard_link_notes
-from earmark.metadata.guesses import REPLACEABLE, is_own_field
+from earmark.metadata.guesses import is_own_field
 from earmark.metadata.retag import plan_edits
 
 
@@ -31,44 +31,16 @@ def plan_write(workspace: Workspace, request: WriteRequest, progress: StageProgr
     The files, the answers and the tag edits are read as they are now, whatever the age of the predictions.
     """
     with Workers(progress=progress) as workers:
-        if request.rows is None:
-            index = read_index(workspace.settings.results)
-            if not workspace.library:
-                raise UserError(
-                    "the settings name other songs than `earmark learn` was given, so name a table to write"
-                )
-            library = Snapshot.of_library(workspace, workspace.settings, workers)
-            rows, tags = library_rows(library, index)
-            parts = [(library, rows)]
-        else:
-            parts, tags = table_rows(workspace, request, workers), [Tag(row.category, "") for row in request.rows]
+        parts, tags = guesses_to_write(workspace, request, workers)
         is_whole = request.rows is None or request.is_published
         categories = [*dict.fromkeys(tag.category for tag in tags)]
         categories += [name for snapshot, _ in parts if is_whole for name in _categories_in(snapshot)]
-        fields = request.fields(categories)
+        fields = dict.fromkeys(map(name_key, categories), "") if request.clears else request.fields(categories)
         plan = WritePlan(
             unused_categories=sorted({tag.category for tag in tags if name_key(tag.category) not in fields})
         )
         for snapshot, rows in parts:
             _Planner(snapshot, request, fields, rows).add_to(plan, is_whole=is_whole and snapshot.evidence is not None)
-    return plan
-
-
-def plan_clear(workspace: Workspace, field: str = "", progress: StageProgress | None = None) -> WritePlan:
-    """Return what taking every guess out of the library's files, or out of one field of them, would change."""
-    if (settings := bare_settings(workspace)) is None:
-        raise UserError("this folder knows no library to clear. Run `earmark learn LIBRARY` in it first")
-    plan, changes = WritePlan(), dict[int, dict[str, Values]]()
-    with Workers(progress=progress) as workers:
-        library = Snapshot.of_library(workspace, settings, workers)
-        for key, rows in library.albums.marked.items():
-            for row in rows if name_key(field) in ("", key) else ():
-                written = library.albums.state(row, key).written
-                plan.kept += sum(each.standing == Standing.KEPT for each in written.values())
-                values = {value: each for value, each in written.items() if each.standing not in REPLACEABLE}
-                if values != written and row == library.same_file(row)[0]:
-                    changes.setdefault(row, {})[_field_name(library, row, key)] = values
-        _add_changes(plan, library, changes, {})
     return plan
 
 
@@ -104,7 +76,8 @@ class _Planner:
     def add_to(self, plan: WritePlan, *, is_whole: bool) -> None:
         """Plan for the songs that have rows or, in a whole library, for any that may need it."""
         snapshot, albums = self.snapshot, self.snapshot.albums
-        touched = {key: set(albums.touched(key)) for key in albums.marked}
+        cleared = name_key(self.request.field) if self.request.clears else ""
+        touched = {key: set(albums.touched(key)) for key in albums.marked if cleared in ("", key)}
         songs = set(self.rows).union(self._said, *touched.values()) if is_whole else set(self.rows)
         snapshot.identify([snapshot.songs[row].path for row in self.rows])
         changes: dict[int, dict[str, Values]] = {}
@@ -118,7 +91,11 @@ class _Planner:
             if stale and changes[song] != self._changed(song, self._verdicts(names, rows, {}), keys):
                 plan.stale.append(Fault(path_text(snapshot.songs[song].path), next(iter(stale.values()))))
             elif not changes[song]:
-                plan.unchanged += bool(rows or verdicts.wanted)
+                plan.unchanged += bool(rows or verdicts.wanted) and not self.request.clears
+            if self.request.clears:
+                plan.kept += sum(
+                    each.standing == Standing.KEPT for key in keys for each in albums.state(song, key).written.values()
+                )
             tags = [(self._current(Tag(row.category, row.tag)), row) for row in rows if row.tag]
             plan.barred += sum(tag is None or verdicts.standing(tag) in BARRED for tag, _ in tags)
             probabilities[song] = {
@@ -129,7 +106,11 @@ class _Planner:
 
     def _stale(self, song: int, rows: list[PredictionRow]) -> dict[str, str]:
         """Return what has changed in a file since its prediction, by the `name_key` of each category that it voids."""
-        states = {(name_key(row.category), state) for row in rows if (state := FileState.parse(row.file_state))}
+        states = {
+            (name_key(row.category), state)
+            for row in rows
+            if (state := FileState.parse(row.file_state)) and state.audio
+        }
         if not states or not any(self.snapshot.files[song].stat):  # An absent file will be named as such.
             return {}
         audio = FileState.of(self.snapshot.identify([self.snapshot.songs[song].path])[0], "").audio
@@ -163,17 +144,32 @@ class _Planner:
             if tag and standing(tag) not in BARRED:
                 wanted[tag] = Standing.YOURS if self.request.confirmed else wanted.get(tag, Standing.GUESS)
         judged = {name_key(row.category) for row in rows}
-        return Verdicts(self._keys, wanted, judged, self._vocabulary, standing, self._current)
+
+        def first_name(tag: Tag) -> str:
+            record = standings.record(tag)
+            said = (
+                record.said[name] for name in names if record.standing(name) == Standing.YOURS and name in record.said
+            )
+            return next(said, record).first_name
+
+        def is_name_of(value: str, tag: Tag) -> bool:
+            return is_same(standings.current(Tag(tag.category, value)), tag)
+
+        clears = self.request.clears
+        return Verdicts(
+            self._keys, wanted, judged, self._vocabulary, standing, self._current, first_name, is_name_of, clears
+        )
 
     def _changed(self, song: int, verdicts: Verdicts, marked: Iterable[str]) -> dict[str, Values]:
         """Return what earmark's values are to be in each field where they are not so yet."""
-        targets = (self.fields[name_key(tag.category)] for tag in verdicts.wanted)
+        targets = (self.fields[name_key(tag.category)] for tag in verdicts.wanted if not verdicts.clears)
         names = {key: _field_name(self.snapshot, song, key) for key in marked} | {
             name_key(name): name for name in targets
         }
+        marks = self.snapshot.tags[song].marks
         states = {key: self.snapshot.albums.state(song, key) for key in names}
         values = {key: verdicts.values(key, state) for key, state in states.items()}
-        return {names[key]: values[key] for key in names if not is_same_content(values[key], states[key].written)}
+        return {names[key]: values[key] for key in names if not is_up_to_date(values[key], states[key], marks.get(key))}
 
 
 def _field_name(snapshot: Snapshot, row: int, key: str) -> str:

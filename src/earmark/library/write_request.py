@@ -26,6 +26,7 @@ class WriteRequest:
     min_probability: float = 0  # A guess under it counts as none.
     guesses: bool = True  # If not, only what the user has said is written.
     confirmed: bool = False  # The user has checked the table, so its rows are yeses.
+    clears: bool = False  # Nothing is added, and every guess goes: from the `field`, or from all.
 
     def __post_init__(self) -> None:
         is_a_name = re.fullmatch(r"[A-Za-z][\w -]*", self.field, re.ASCII)

@@ -10,18 +10,37 @@ from earmark.corpus.identity import Identity, find_songs
 from earmark.corpus.listing import Listings, absolute
 from earmark.corpus.songs import Tag
 from earmark.corpus.standings import Standing
+from earmark.errors import UserError
 from earmark.experiment.prediction_rows import FileStates, PredictionRow, prediction_rows
 from earmark.learning.base import Prediction
 from earmark.library.guessing import library_prediction
-from earmark.library.index import Index
-from earmark.library.snapshot import Snapshot, snapshots
+from earmark.library.index import Index, read_index
+from earmark.library.snapshot import Snapshot, bare_settings, snapshots
 from earmark.library.workspace import Workspace
 from earmark.library.write_request import WriteRequest
 
 RowsBySong = dict[int, list[PredictionRow]]
 
 
-def library_rows(library: Snapshot, index: Index) -> tuple[RowsBySong, list[Tag]]:
+def guesses_to_write(
+    workspace: Workspace, request: WriteRequest, workers: Workers
+) -> tuple[list[tuple[Snapshot, RowsBySong]], list[Tag]]:
+    """Return the files with their rows, and the tags that there are guesses of."""
+    if request.rows is not None:
+        return _table_rows(workspace, request, workers), [Tag(row.category, row.tag) for row in request.rows]
+    if request.clears:
+        if (settings := workspace.settings if workspace.library else bare_settings(workspace)) is None:
+            raise UserError("this folder knows no library to clear. Run `earmark learn LIBRARY` in it first")
+        return [(Snapshot.of_library(workspace, settings, workers), {})], []
+    index = read_index(workspace.settings.results)
+    if not workspace.library:
+        raise UserError("the settings name other songs than `earmark learn` was given, so name a table to write")
+    library = Snapshot.of_library(workspace, workspace.settings, workers)
+    rows, tags = _library_rows(library, index)
+    return [(library, rows)], tags
+
+
+def _library_rows(library: Snapshot, index: Index) -> tuple[RowsBySong, list[Tag]]:
     """Return the table that `learn` would now publish with the guesses of the index, and their tags."""
     known = [
         Identity(song.id, audio, song.title) for song, audio in zip(index.songs, index.states.fingerprints, strict=True)
@@ -29,8 +48,9 @@ def library_rows(library: Snapshot, index: Index) -> tuple[RowsBySong, list[Tag]
     found = find_songs(known, library.songs, library.identify)
     learned_as = np.full(len(library.songs), -1)  # each song's row in the index
     for number, identity in enumerate(known):
-        if (row := found[identity]) is not None and (learned_as[row] < 0 or identity.id == library.songs[row].id):
-            learned_as[row] = number
+        for row in found[identity]:
+            if learned_as[row] < 0 or identity.id == library.songs[row].id:
+                learned_as[row] = number
     labels, (scores, decisions) = library_prediction(index, library.standings)
     is_known = (learned_as >= 0)[:, None]
     prediction = Prediction(np.where(is_known, scores[learned_as], np.nan), decisions[learned_as] & is_known)
@@ -51,10 +71,10 @@ def library_rows(library: Snapshot, index: Index) -> tuple[RowsBySong, list[Tag]
     return rows, labels.tags
 
 
-def table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) -> list[tuple[Snapshot, RowsBySong]]:
+def _table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) -> list[tuple[Snapshot, RowsBySong]]:
     """Return the table's rows by song. Those of the published table follow their songs to where these now lie."""
     rows, listings, here = request.rows or [], Listings(), str(Path.cwd())
-    published = workspace.answers.published.songs() if request.is_published else {}
+    published = workspace.answers.published.songs(rows) if request.is_published else {}
     paths = {
         text: absolute(published[text].file, here) if text in published else listings.locate(text, here)[0]
         for text in dict.fromkeys(row.path for row in rows)
@@ -69,9 +89,9 @@ def table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) ->
         library = Snapshot.of_library(workspace, workspace.settings, workers)
         found = find_songs((song.identity for song in published.values()), library.songs, library.identify)
         paths |= {
-            text: library.songs[row].path
+            text: library.songs[found[song.identity][0]].path
             for text, song in published.items()
-            if song.file and (row := found[song.identity]) is not None
+            if song.file and found[song.identity]
         }
     parts = []
     for snapshot, songs in snapshots(workspace, library, paths.values()):

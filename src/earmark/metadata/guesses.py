@@ -1,4 +1,4 @@
-"""Which of a file's values earmark wrote. The file itself says so, in one field, as docs/write.md describes."""
+"""Which of a file's values earmark wrote. The file itself says so, in one field, as docs/formats.md describes."""
 
 import hashlib
 import json
@@ -42,6 +42,7 @@ class Written(NamedTuple):
 
     category: str
     standing: Standing
+    first_name: str = ""  # of its tag, if that had been renamed or merged, which may be undone
 
 
 class Mark(NamedTuple):
@@ -61,14 +62,20 @@ class Mark(NamedTuple):
     def from_json(cls, stored: Mapping[str, Any]) -> "Mark":
         mark = cls.first_version(list(map(str, stored["kept"])), list(map(str, stored["guessed"])))
         if "written" in stored:
-            pairs = stored["written"].items()
-            mark = mark._replace(written={text: Written(str(of), Standing[how.upper()]) for text, (of, how) in pairs})
+            written = {
+                value: Written(str(category), Standing[standing.upper()], *map(str, name))
+                for value, (category, standing, *name) in stored["written"].items()
+            }
+            mark = mark._replace(written=written)
         return mark._replace(origin=str(stored["origin"]), album=str(stored["album"])) if "album" in stored else mark
 
     def to_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = {"kept": self.typed, "guessed": self.guessed}
         if self != self.first_version(self.typed, self.guessed):
-            stored["written"] = {text: [of, how.name.lower()] for text, (of, how) in self.written.items()}
+            stored["written"] = {
+                value: [category, standing.name.lower(), *([name] if name else [])]
+                for value, (category, standing, name) in self.written.items()
+            }
         return stored if self.album is None else stored | {"origin": self.origin, "album": self.album}
 
     def values(self, *standings: Standing) -> list[str]:

@@ -78,6 +78,8 @@ def preview_undo(session: Session) -> Json:
             return None
 
         def undo(progress: "Progress") -> "tuple[int, list[Fault]]":
+            if plan_undo(Workspace.open()) != plan:
+                raise UserError("the files have changed since that preview; preview again")
             faults = apply_undo(plan, progress=progress)
             return len(plan.changes) - len(faults), faults
 
