@@ -12,6 +12,7 @@ import mediafile
 import pytest
 from collection import command, make_song
 from laws.user import ALBUM_OF, ALBUMS, TABLE, first_path
+from mutagen.flac import FLAC
 
 import earmark
 from earmark.errors import UserError
@@ -159,9 +160,7 @@ def test_garbled_letters_and_a_replacement_throughout_are_no_answers(user):
     user.run("learn")
     text = TABLE.read_text("utf-8")
     assert text.count(",Bright,") >= 3 and ",Électro," in text
-    TABLE.write_text(
-        text.encode().decode("cp1252").replace(",Bright,", ",Light,") + "~Music/a.flac,genre,x,,\n", "utf-8"
-    )
+    TABLE.write_text(text.encode().decode("cp1252").replace(",Bright,", ",Light,"), "utf-8")
     user.run("learn")
     assert not ANSWERS.exists()
 
@@ -215,6 +214,58 @@ def test_a_confirmed_table_gets_no_guess_beside_it(user):
     user.write("mine.csv", "--field", "genre", "--confirmed")
     user.write("--field", "genre")
     assert user.values(10) == ["Bright"]
+    user.retag(10, [])
+    user.run("learn")
+    assert user.standings(10)["Bright"] == "dismissed"
+
+
+def test_a_yes_that_is_taken_back_after_a_write_is_no_label(user):
+    user.answer(BRIGHT, 10, True)
+    user.write("--field", "genre")
+    user.call("forget", tag=BRIGHT, songs=[user.shown()[10]["id"]])
+    user.run("learn")
+    assert user.standings(10)["Bright"] == "kept" and 10 not in user.learned_labels()[BRIGHT]
+
+
+def test_a_song_gets_one_class(user):
+    user.run("learn", "--config", "classes=genre", "tags=")
+    user.write("--field", "genre")
+    user.answer(BRIGHT, 10, True)
+    user.accept(BRIGHT, 12)
+    user.write_in_app(field="genre")
+    assert genres(user, 10, 12) == [["Bright"]] * 2
+    assert "Changed 0 files" in user.write(TABLE, "--field", "genre").out
+
+
+def test_rows_that_name_no_song_and_a_table_that_cannot_be_read_are_named(user):
+    user.save_table([*user.table(), {"path": "~Music/a.flac", "category": "genre", "tag": "Dark"}])
+    assert "1 answers are about files that are not among the songs" in user.run("learn").out
+    TABLE.write_text(TABLE.read_text().replace("category", "kind"))
+    assert "dismisses and confirms nothing" in user.run("learn").out
+
+
+def test_what_an_undo_left_is_named_by_the_undo_of_a_later_write(user):
+    user.write("--field", "genre")
+    user.paths[13].chmod(0o444)
+    user.run("undo", "--apply", status=[1])
+    user.write("--field", "mood")
+    assert "13.mp3: the file is read-only" in user.run("undo", "--apply", status=[1]).err
+
+
+@pytest.mark.parametrize("is_renewed", [False, True])
+def test_a_label_stays_one_beside_marks_of_version_1(user, is_renewed):
+    user.retag(15, ["Dark"])
+    for song in (14, 17):
+        tags = FLAC(user.paths[song])
+        tags.update({"genre": "Dark", "EARMARK-GUESSED": '{"genre":{"kept":[],"guessed":["Dark"]}}'})
+        tags.save()
+    if is_renewed:
+        assert "changes only earmark's mark" in user.write("--field", "mood").out
+        user.retag(14, ["Dark", "Polka"])
+        user.retag(15, ["Dark", "Polka"])
+    user.retag(17, [])
+    user.run("learn")
+    assert [user.standings(song)["Dark"] for song in (14, 15, 17)] == ["kept", "yours", "dismissed"]
 
 
 def test_a_merge_keeps_each_yes_and_label_until_a_later_no(user):

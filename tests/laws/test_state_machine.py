@@ -195,6 +195,12 @@ class Collector(RuleBasedStateMachine):
 
     @precondition(lambda self: self.writes)
     @rule()
+    def clear(self):
+        self.user.write("--clear")
+        self.check_write("", guesses=False, is_whole=True, clears=True)
+
+    @precondition(lambda self: self.writes)
+    @rule()
     def undo(self):
         contents, files, written, edits = self.writes.pop()
         edited = {ALBUM_OF[song] for song, _, _ in self.model.outside_edits[edits:]}
@@ -273,7 +279,7 @@ class Collector(RuleBasedStateMachine):
             }
             assert not rejected or rejected.isdisjoint(self.user.found(":".join(name))), "law 2"
 
-    def check_write(self, target, guesses, is_whole, has_all_guesses=True):
+    def check_write(self, target, guesses, is_whole, has_all_guesses=True, clears=False):
         """Hold what a write did to each field against the laws, and then take it into the model."""
         model, now, contents = self.model, self.read_files(), self.user.contents()
         tags, unsure = model.replay(model.labels(), model.dismissals()), self.unsure_cells(self.unsure())
@@ -283,7 +289,7 @@ class Collector(RuleBasedStateMachine):
         for song, field in itertools.product(ALBUM_OF, FIELDS):
             category, old, new = category_of(field), model.files[song][field], now[song, field]
             is_written = not target or category == target
-            is_target = is_written and field == (target or OWN_FIELDS[category])
+            is_target = is_written and not clears and field == (target or OWN_FIELDS[category])
             tag_of = {name: tags.root(model.tag(category, name)) for name in {*old, *new}}
             guessed = {model.tag(*chip["tag"]) for chip in shown[song]["tags"] if chip["status"] == "guessed"}
             # These may be written again under their old names, which the app's standings vouch for.
@@ -301,7 +307,11 @@ class Collector(RuleBasedStateMachine):
                     assert name in new or (
                         value.origin == TYPED and not any(model.edits_since(song, field, 0).values())
                     ), ("law 1", *where)
-                elif tag is None or (value.was_accepted and standing is None and not guesses):
+                elif (
+                    tag is None
+                    or (clears and standing != "yours")
+                    or (value.was_accepted and standing is None and not guesses)
+                ):
                     assert name not in new or edits or not is_whole, ("a withdrawn guess stays in the file", *where)
                 elif standing in ("yours", "accepted") or not (value.was_accepted or (guesses and is_target)):
                     assert tag in map(tag_of.get, new), ("law 5", *where)

@@ -17,6 +17,7 @@ from earmark.library import journal, writing
 from earmark.library.undo import apply_undo, plan_undo
 from earmark.library.workspace import Workspace
 from earmark.metadata.embedded import read_embedded
+from earmark.metadata.guesses import Standing, Written
 
 STORED = Path(__file__).parents[1] / "stored/journal_v1"
 
@@ -172,4 +173,20 @@ def test_a_stored_journal_of_version_1_is_undone(tmp_path):
     assert undo() == undo() == 0
     originals = sorted((STORED / "original").iterdir())
     assert len(originals) == 4
+    assert contents(Path("music", file.name) for file in originals) == contents(originals)
+
+
+def test_a_stored_journal_and_marks_of_version_2_are_read_and_undone():
+    stored = STORED.with_name("journal_v2")
+    shutil.copytree(stored / "written", "music")
+    shutil.copytree(stored, journal.FOLDER, ignore=shutil.ignore_patterns("written"))
+    for file in Path("music").iterdir():
+        marks = read_embedded(file).marks
+        assert marks["genre"].written == {"Jazz": Written("genre", Standing.GUESS)}
+        assert marks["earmarkmood"].written == {"Calm": Written("mood", Standing.YOURS)}
+    Path("config.yaml").write_text("songs: music")
+    assert earmark("write", "--clear", "--apply") == 0
+    assert not any(read_embedded(file).guesses for file in Path("music").iterdir())
+    assert undo() == undo() == undo() == 0
+    originals = sorted((STORED / "original").iterdir())
     assert contents(Path("music", file.name) for file in originals) == contents(originals)

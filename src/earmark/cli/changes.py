@@ -30,7 +30,7 @@ def _described(value: str, edit: "Edit", probability: float | None) -> str:
     from earmark.metadata.guesses import Standing
 
     before, after = (mark.written.get(value) if mark else None for mark in (edit.old_mark, edit.new_mark))
-    if after is None or (after.standing == Standing.YOURS and before and before.standing == Standing.YOURS):
+    if after is None or (after.standing == Standing.YOURS and before == after and value in edit.old):
         return value
     if after.standing == Standing.GUESS:
         return value if probability is None else f"{value} ({probability:.2f})"

@@ -85,7 +85,7 @@ def main(options: argparse.Namespace) -> int:
         for row in file.rows
     )
     if options.format == "json":
-        print(json.dumps([row._asdict() for row in rows], ensure_ascii=False, indent=1))
+        print(json.dumps([dict(zip(row._fields[:4], row, strict=False)) for row in rows], ensure_ascii=False, indent=1))
     else:
         write_csv(sys.stdout, PredictionRow._fields, rows)
     if counts["untagged"]:

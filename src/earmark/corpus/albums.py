@@ -22,7 +22,6 @@ from earmark.corpus.songs import Song
 from earmark.metadata.embedded import Embedded
 from earmark.metadata.guesses import (
     REPLACEABLE,
-    UNCONFIRMED,
     Mark,
     Standing,
     Written,
@@ -110,6 +109,13 @@ class Albums:
         kept = tokens(value for value, each in written if each.standing == Standing.KEPT)
         return [value for value in self._tags[row].marks[key].guessed if token(value) in kept]
 
+    def lacks_record(self, row: int, key: str) -> bool:
+        """Say whether a mark of version 1 is all that tells a label on the album from a copy of this song's guess."""
+        mark, record = self._tags[row].marks.get(key), self._survey(key)[0].get(row)
+        if not (mark and record and mark.album is None):
+            return False
+        return any(not held.isdisjoint(tokens(mark.guessed)) for held in record.held.values())
+
     def record(self, row: int, key: str) -> str:
         """Return what a new mark in this song is to say of its album."""
         earlier = (record.members for record in self._survey(key)[1].get(row, ()))
@@ -193,11 +199,17 @@ class Albums:
         return _Record(members, changed, {member: held[song] for member, song in keys.items()})
 
     def _infer(self, row: int, key: str) -> _Record:
-        """Do without a record, as for a mark of version 1. Unless a marked song has changed, the others hold labels."""
+        """Do without a record, as for a mark of version 1.
+
+        The other songs hold labels, but for one that has just the values of a marked song which has changed.
+        """
         tags = {member: self._tags[member] for member in self._in_folder[row]}
         marks = {member: own.marks[key] for member, own in tags.items() if key in own.marks}
         changed = {member for member, mark in marks.items() if tags[member].signature(key) != signature(mark.typed)}
-        held = {} if changed else {member: tokens(own.values(key)) for member, own in tags.items()}
+        held = {}
+        for member, values in ((member, own.values(key)) for member, own in tags.items() if member not in marks):
+            if all(tokens(marks[other].split(values)) != tokens(tags[other].values(key)) for other in changed):
+                held[member] = tokens(values)
         return _Record(set(tags), changed, held)
 
     @cached_property
@@ -259,7 +271,7 @@ def album_folder(path: str) -> str:
 
 
 def dismissed(mark: Mark, values: Iterable[str]) -> dict[str, Written]:
-    """Return the guesses that another program has taken out of a field, which now has these values."""
+    """Return the values of earmark's that another program has taken out of a field, which now has these values."""
     present = tokens(values)
-    gone = (value for value in mark.values(*UNCONFIRMED, Standing.DISMISSED) if token(value) not in present)
+    gone = (value for value in mark.written if token(value) not in present)
     return {value: mark.written[value]._replace(standing=Standing.DISMISSED) for value in gone}

@@ -43,7 +43,7 @@ class _Row:
 class StoredAnswer(_Row):
     """One song has one tag, or has it not. `song` is the song's id, and `audio` its file's fingerprint.
 
-    The answer is empty in a row that was taken back, and stays for its notes.
+    The answer is empty in a row that was taken back, and stays for its notes or because it had been written.
     """
 
     FILE = ANSWERS_FILE

@@ -40,7 +40,9 @@ class Feedback:
     def resolve(self, evidence: Evidence, songs: Sequence[Song], identify: Identify) -> Standings:
         """Find the song of each answer, and return the songs' standings."""
         rows = find_songs((answer.identity for answer in self.answers), songs, identify)
-        located = [(answer, row) for answer in self.answers for row in rows[answer.identity] or [None]]
+        located = [
+            (answer, row) for answer in self.answers for row in list[int | None](rows[answer.identity]) or [None]
+        ]
         return resolve(evidence, located, self.edits)
 
     def resolve_files(

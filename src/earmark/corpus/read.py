@@ -128,7 +128,7 @@ def _answer_notes(standings: Standings) -> list[str]:
     if standings.lost:
         notes.append(f"{standings.lost} answers are about files that are not among the songs, and are not used.")
     if used := sum(len(record.rows(*ANSWERED)) for record in standings.records.values()):
-        notes.append(f"{used} answers are learned from. A model chose most of their songs, so they are never scored.")
+        notes.append(f"Answers to learn from: {used}. A model chose most of their songs, so they are never scored.")
     if edited := len(standings.names.edits):
         notes.append(f"Tags that {TagEdit.FILE} renames, merges or deletes: {edited}.")
     return notes

@@ -1,7 +1,7 @@
 """Where each song stands with each tag. `resolve` alone decides that; docs/standings.md gives its rules."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -75,6 +75,9 @@ class TagRecord:
         """A yes or a no overrides all before it. Anything else counts only where nothing stronger does."""
         if said.standing in ANSWERED or said.standing > self.standing(row):
             self.said[row] = said
+        elif said.standing == Standing.NONE and (was := self.said.get(row)) and not was.answer:
+            # An answer was taken back after it had been written. Its value is in the file still, but is no label.
+            self.said[row] = was._replace(standing=min(was.standing, Standing.KEPT))
 
     def merge(self, other: "TagRecord") -> None:
         """Take in another tag's songs. Each keeps the stronger of its two standings."""
@@ -135,6 +138,10 @@ class Standings:
         standings[list(record.said)] = [said.standing for said in record.said.values()]
         return standings
 
+    def strongest(self, tag: Tag, rows: Iterable[int]) -> Standing:
+        """Return the standing of one file, which is all these songs, by anything but a model."""
+        return max(map(self.record(tag).standing, rows))
+
     def open(self, tags: Sequence[Tag]) -> Mask:
         """Return the (songs, tags) for which a model's guess would be listed."""
         everyone, mask = np.ones(self.evidence.songs, dtype=bool), np.empty((self.evidence.songs, len(tags)), bool)
@@ -152,7 +159,7 @@ class Standings:
             records = [] if any(record.listed for record in self.within(key)) else self.within(key)
             for record in records:
                 marked = (row for row in record.rows(Standing.KEPT, Standing.YOURS) if not record.said[row].answer)
-                settled[list(marked)] = True
+                settled[[*marked, *(record.rows(Standing.ACCEPTED) if self.is_class(key) else ())]] = True
             self._settled[key] = settled
         return self._settled[key]
 

@@ -84,8 +84,11 @@ class Answers:
 
         self.table.change(changed)
 
-    def forget(self, tag: Tag, rows: Collection[int] | None, resolve: Resolve) -> None:
-        """Take back the answers about some songs and one tag or, given None, all that was accepted unheard."""
+    def forget(self, tag: Tag, rows: Collection[int] | None, resolve: Resolve, *, is_written: bool = False) -> None:
+        """Take back the answers about some songs and one tag or, given None, all that was accepted unheard.
+
+        A yes that `is_written` into its file leaves an empty row, by which its value there is known to be withdrawn.
+        """
 
         def changed(stored: list[StoredAnswer]) -> list[StoredAnswer]:
             standings = resolve()
@@ -96,7 +99,9 @@ class Answers:
                 if each.how == UNHEARD and is_same(standings.current_of_written(Tag(each.category, each.tag)), tag):
                     gone.add(each)
             return [
-                replace(each, answer="") if each in gone else each for each in stored if each.notes or each not in gone
+                replace(each, answer="") if each in gone else each
+                for each in stored
+                if each not in gone or each.notes or (is_written and each.standing == Standing.YOURS)
             ]
 
         self.table.change(changed)

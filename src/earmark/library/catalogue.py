@@ -15,10 +15,11 @@ from earmark.library.guessing import predicted_tags
 from earmark.library.index import Index, read_index
 from earmark.library.tag_state import TagState
 from earmark.library.workspace import Workspace
+from earmark.metadata.embedded import read_embedded
 
 
 class Catalogue:
-    """Follows `answers`, whoever changes them. It knows the files as `learn` last saw them, and opens none."""
+    """Follows `answers`, whoever changes them. It knows the files as `learn` last saw them."""
 
     def __init__(self, index: Index, answers: Answers) -> None:
         self.index = index
@@ -55,7 +56,9 @@ class Catalogue:
 
     def forget(self, tag: Tag, rows: Collection[int] | None = None) -> None:
         """Take back the answers about some songs or, without `rows`, all that was accepted unheard."""
-        self.answers.forget(self.state(tag).tag, rows, self.standings)
+        marks = (mark for row in rows or () for mark in read_embedded(self.index.songs[row].path).marks.values())
+        is_written = any(mark.values(Standing.YOURS) for mark in marks)
+        self.answers.forget(self.state(tag).tag, rows, self.standings, is_written=is_written)
 
     def start(self, tag: Tag, words: str) -> Tag:
         """Add a tag, which `words` may describe, and return it as it is spelled."""

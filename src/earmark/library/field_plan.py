@@ -1,13 +1,14 @@
 """What a write does to one field of one file: the rules of docs/standings.md, in the column "a write"."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from earmark._util.text import name_key
 from earmark.corpus.albums import Albums, FieldState
 from earmark.corpus.evidence import LABEL_FIELDS
 from earmark.corpus.songs import Tag
-from earmark.corpus.standings import Standing
+from earmark.corpus.standings import Standing, Standings
+from earmark.corpus.tag_names import is_same
 from earmark.metadata.embedded import Embedded
 from earmark.metadata.guesses import REPLACEABLE, UNCONFIRMED, Mark, Written, signature, token, tokens
 from earmark.metadata.retag import Wanted
@@ -21,12 +22,10 @@ class Verdicts:
 
     fields: Mapping[str, str]  # the `name_key` of the field for each category that is written, by its own
     wanted: Mapping[Tag, Standing]  # the yeses, what was accepted, and the guesses, likeliest first
-    judged: Collection[str]  # the categories in which a model has said what the song has, and so what it has not
+    judged: Collection[str]  # the categories in which something has said what the song has, and so what it has not
     vocabulary: Collection[Tag]  # the tags that the write knows of
-    standing: Callable[[Tag], Standing]
-    current: Callable[[Tag], Tag | None]  # the tag that a name of earmark's stands for after the user's edits
-    first_name: Callable[[Tag], str]  # of the tag or, for a yes, of the one that it was given to
-    is_name_of: Callable[[str, Tag], bool]  # whether a value would be read as this tag if the user had typed it
+    standings: Standings
+    rows: Sequence[int]  # of the song in the `standings`; several if links give its file several names
     clears: bool = False  # every guess is to go
 
     def values(self, field: str, state: FieldState) -> Values:
@@ -38,14 +37,14 @@ class Verdicts:
             if name_key(category) not in self.fields:
                 values[value] = written
                 continue
-            tag = self.current(Tag(category, written.first_name or value))
+            tag = self.standings.current_of_written(Tag(category, written.first_name or value))
             if written.standing == Standing.DISMISSED:
                 if tag is None or self.wanted.get(tag) != Standing.YOURS or not self._goes_to(tag, field):
                     values[value] = written
                     present.add(tag)
             elif standing := self._next(written.standing, tag, name_key(category), field):
                 # A guess follows its tag's renaming. So does a yes whose renaming or merge has been undone.
-                is_outdated = written.standing == Standing.YOURS and tag and not self.is_name_of(value, tag)
+                is_outdated = written.standing == Standing.YOURS and tag and not self._is_name_of(value, tag)
                 if tag and (written.standing in REPLACEABLE or is_outdated):
                     name = tag.name if token(tag.name) != token(value) else value
                     values |= {} if token(name) in tokens(state.typed) else {name: self._written(name, tag, standing)}
@@ -53,20 +52,23 @@ class Verdicts:
                     values[value] = written._replace(category=category, standing=standing)
                 present.add(tag)
         for tag, standing in self.wanted.items():
-            is_there = tag in present or any(self.is_name_of(value, tag) for value in state.typed)
+            is_there = tag in present or any(self._is_name_of(value, tag) for value in state.typed)
             if self._goes_to(tag, field) and not is_there and token(tag.name) not in tokens(values):
                 values[tag.name] = self._written(tag.name, tag, standing)
         return values
 
     def _written(self, value: str, tag: Tag, standing: Standing) -> Written:
-        first_name = self.first_name(tag)
+        """A yes remembers the tag that it was given to, which may since have been merged into this one."""
+        record = self.standings.record(tag)
+        yeses = (said for row in self.rows if (said := record.said.get(row)) and said.standing == Standing.YOURS)
+        first_name = next(yeses, record).first_name
         return Written(tag.category, standing, "" if token(first_name) == token(value) else first_name)
 
     def _next(self, was: Standing, tag: Tag | None, category: str, field: str) -> Standing:
         """Return the standing under which a value stays in the field, or NONE if it goes, perhaps to be added again."""
         if tag is None:  # It was deleted.
             return Standing.NONE if was in REPLACEABLE else was
-        now, wanted = self.standing(tag), self.wanted.get(tag)
+        now, wanted = self.standings.strongest(tag, self.rows), self.wanted.get(tag)
         if now == Standing.REJECTED:
             return Standing.NONE
         if wanted == Standing.YOURS:
@@ -80,13 +82,21 @@ class Verdicts:
         is_judged = category in self.judged and self.fields[category] == field
         return Standing.NONE if is_judged or was == Standing.ACCEPTED else was
 
+    def _is_name_of(self, value: str, tag: Tag) -> bool:
+        """Say whether a value would be read as this tag if the user had typed it."""
+        return is_same(self.standings.current(Tag(tag.category, value)), tag)
+
     def _goes_to(self, tag: Tag, field: str) -> bool:
         return self.fields.get(name_key(tag.category)) == field
 
     def _category_of(self, value: str, field: str) -> str:
         """A mark of version 1 does not say. A genre is taken for one, unless it is a tag of what goes there now."""
         coming = [category for category, target in self.fields.items() if target == field]
-        known = [category for category in coming if self.current(Tag(category, value)) in self.vocabulary]
+        known = [
+            category
+            for category in coming
+            if self.standings.current_of_written(Tag(category, value)) in self.vocabulary
+        ]
         return next(iter(known or ([field] if field in LABEL_FIELDS else coming)), field)
 
 

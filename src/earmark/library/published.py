@@ -79,7 +79,7 @@ class PublishedTable:
         deleted, typed = _differences(published, _as_published(rows, songs, published))
         answers = [_answer(row, songs[row.path], "no", DISMISSED) for row in deleted]
         answers += [_answer(row, songs.get(row.path) or _unlisted(row.path), "yes", PICKED) for row in typed]
-        return [answer for answer in answers if answer.song]
+        return answers
 
     def _records(self) -> list[Path]:
         return sorted(self._results.records.glob("predictions-*.json"), key=lambda file: -file_stat(file)[1])
@@ -118,16 +118,19 @@ def _differences(
     """Return the rows that were deleted, and those that were typed. A corrected row is among both."""
     before, after = ({(row.path, _tag(row)): row for row in each} for each in (published, rows))
     deleted = [row for cell, row in before.items() if cell not in after]
-    vacated = {(row.path, _tag(row).category, row.probability): row for row in deleted}
+    by_probability = {(row.path, _tag(row).category, row.probability): row for row in before.values()}
     # A new row with a probability of its own is some model's guess.
     added = (
-        (row, vacated.get((row.path, tag.category, row.probability)))
+        (row, by_probability.get((row.path, tag.category, row.probability)))
         for (path, tag), row in after.items()
         if (path, tag) not in before
     )
     typed = [(row, old) for row, old in added if old or row.probability is None]
     # To replace a tag in all of its rows says nothing of any one song.
-    counts, changes = Counter(tag for _, tag in before), Counter((_tag(old), _tag(row)) for row, old in typed if old)
+    counts, changes = (
+        Counter(tag for _, tag in before),
+        Counter((_tag(old), _tag(row)) for row, old in typed if old and (old.path, _tag(old)) not in after),
+    )
     replaced = {old for (old, _), count in changes.items() if count == counts[old] >= LEAST_REPLACED}
     return (
         [row for row in deleted if _tag(row) not in replaced],
@@ -140,11 +143,11 @@ def _tag(row: PredictionRow) -> Tag:
 
 
 def _unlisted(path: str) -> PredictedSong:
-    """Return a song that the user added to the table, which has no id if it has no audio."""
+    """Return a song that the user added to the table, by its path or by its id."""
     from earmark.audio.fingerprint import fingerprint
 
     audio = fingerprint(Listings().locate(path, str(Path.cwd()))[0])
-    return PredictedSong(path if audio else "", audio, "", "", path)
+    return PredictedSong(path, audio, "", "", path)
 
 
 def _answer(row: PredictionRow, song: PredictedSong, answer: str, how: str) -> StoredAnswer:

@@ -126,7 +126,7 @@ class TagState:
     @cached_property
     def _examples(self) -> tuple[list[int], dict[int, bool]]:
         """The songs that the user gave the tag unasked, and the answers about the others."""
-        picked = {row for row, (_, answer) in self.record.said.items() if answer and answer.how == PICKED}
+        picked = {row for row, (_, answer, _) in self.record.said.items() if answer and answer.how == PICKED}
         judged = {row: yes for row, yes in self.heard.items() if not (yes and row in picked)}
         return [row for row in np.flatnonzero(self.having(Standing.YOURS)).tolist() if row not in judged], judged
 

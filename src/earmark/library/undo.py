@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from earmark.metadata.retag import Edit, check_reversal, reverse_edits
 
 @dataclass
 class UndoPlan:
-    """The faults are also those of later writes, which an undo has already passed over."""
+    """The faults are also those of other writes, which an undo has already passed over."""
 
     journal: Journal | None = None  # of the write to take back, if any is left; its `time` is that of the write
     changes: list[Change] = field(default_factory=list)
@@ -39,14 +39,17 @@ def plan_undo(workspace: Workspace) -> UndoPlan | None:
     with Workers() as workers:
         finder = _Finder(workspace, workers)
         for journal in map(Journal.read, journal_files()):
-            plan.waiting = []
-            _plan(plan, journal, finder, later)
-            plan.faults = list(dict.fromkeys(plan.faults))
-            # What an undo could not restore waits, without barring other files' earlier writes.
-            if plan.changes or not journal.attempted:
-                plan.journal = journal
-                return plan
-    return plan if plan.faults or plan.left_alone else None
+            if plan.journal and not journal.attempted:
+                break
+            # What an undo could not restore waits, and is named each time, without barring other files' writes.
+            part = _plan(journal, finder, later)
+            if not plan.journal and (part.changes or not journal.attempted):
+                plan = replace(part, faults=plan.faults, left_alone=plan.left_alone)
+            plan.faults, plan.left_alone = (
+                list(dict.fromkeys(plan.faults + part.faults)),
+                plan.left_alone + part.left_alone,
+            )
+    return plan if plan.journal or plan.faults or plan.left_alone else None
 
 
 def apply_undo(plan: UndoPlan, *, progress: Progress | None = None) -> list[Fault]:
@@ -72,9 +75,9 @@ def apply_undo(plan: UndoPlan, *, progress: Progress | None = None) -> list[Faul
     return faults
 
 
-def _plan(plan: UndoPlan, journal: Journal, finder: "_Finder", later: set[tuple[Path, str]]) -> None:
-    """Add a journal's entries to the plan. `later` has the files and fields that still hold a later write."""
-    located = list(finder.locate(journal.entries))
+def _plan(journal: Journal, finder: "_Finder", later: set[tuple[Path, str]]) -> UndoPlan:
+    """Plan for one journal. `later` has the files and fields that still hold a later write, and gains this one's."""
+    plan, located = UndoPlan(journal), list(finder.locate(journal.entries))
     copied = finder.copied({path: entry.receipt.edits for entry, path in zip(journal.entries, located, strict=True)})
     for entry, path in zip(journal.entries, located, strict=True):
         fields = [edit.field for edit in entry.receipt.edits]
@@ -85,18 +88,19 @@ def _plan(plan: UndoPlan, journal: Journal, finder: "_Finder", later: set[tuple[
             written, reasons = [], dict.fromkeys(fields, "")
         else:
             reasons = dict.fromkeys(changed, "has changed since")
-            reasons |= {name: "has since been saved for its album" for name in written if (path, name) in copied}
+            reasons |= {name: "may since have been typed for its album" for name in written if (path, name) in copied}
             reasons |= {name: "still holds a later write" for name in fields if (path, name_key(name)) in later}
             plan.left_alone += [
                 Fault(path_text(path), f"{name} {why}, and is left alone") for name, why in reasons.items()
             ]
         if reasons:
             plan.waiting.append(entry._replace(receipt=entry.receipt.only(reasons)))
-            later.update((path, name_key(name)) for name in reasons)
+        later.update((path, name_key(name)) for name in [*reasons, *written])
         if (receipt := entry.receipt.only(set(written) - reasons.keys())).edits:
             edits = [edit.reversed() for edit in receipt.edits]
             plan.changes.append(Change(path, finder.audio(path), edits, hard_link_notes(path)))
             plan.entries.append(entry._replace(receipt=receipt))
+    return plan
 
 
 class _Finder:

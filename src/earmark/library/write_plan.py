@@ -12,7 +12,6 @@ from earmark._util.workers import StageProgress, Workers
 from earmark.corpus.cells import path_text
 from earmark.corpus.songs import Tag
 from earmark.corpus.standings import BARRED, Standing
-from earmark.corpus.tag_names import is_same
 from earmark.errors import Missing
 from earmark.experiment.prediction_rows import FileState, PredictionRow
 from earmark.library.field_plan import Values, Verdicts, is_up_to_date, wanted_field
@@ -96,11 +95,9 @@ class _Planner:
                 plan.kept += sum(
                     each.standing == Standing.KEPT for key in keys for each in albums.state(song, key).written.values()
                 )
-            tags = [(self._current(Tag(row.category, row.tag)), row) for row in rows if row.tag]
-            plan.barred += sum(tag is None or verdicts.standing(tag) in BARRED for tag, _ in tags)
-            probabilities[song] = {
-                tag.name: row.probability for tag, row in tags if tag and row.probability is not None
-            }
+            tags = [(self._allowed(row, names), row.probability) for row in rows if row.tag]
+            plan.barred += sum(tag is None for tag, _ in tags)
+            probabilities[song] = {tag.name: share for tag, share in tags if tag and share is not None}
             plan.unchecked += bool(changes[song] and rows) and not any(FileState.parse(row.file_state) for row in rows)
         _add_changes(plan, snapshot, {song: values for song, values in changes.items() if values}, probabilities)
 
@@ -126,39 +123,27 @@ class _Planner:
 
     def _verdicts(self, names: Sequence[int], rows: list[PredictionRow], stale: Collection[str]) -> Verdicts:
         """`names` are the songs that are one file. In the `stale` categories, only the yeses and the noes count."""
-        standings = self.snapshot.standings
-
-        def standing(tag: Tag) -> Standing:
-            return max(map(standings.record(tag).standing, names))
-
+        standings, least = self.snapshot.standings, self.request.min_probability
         wanted = {
             tag: said
             for name in names
             for tag, said in self._said.get(name, {}).items()
-            if said == standing(tag) and (said == Standing.YOURS or name_key(tag.category) not in stale)
+            if said == standings.strongest(tag, names)
+            and (said == Standing.YOURS or name_key(tag.category) not in stale)
         }
-        rows = [row for row in rows if self.request.guesses and name_key(row.category) not in stale]
-        least = self.request.min_probability
-        likely = (row for row in rows if row.tag and (row.probability is None or row.probability >= least))
-        for tag in (self._current(Tag(row.category, row.tag)) for row in likely):
-            if tag and standing(tag) not in BARRED:
+        # A song has one class, so the one that the user chose is a verdict on all the others.
+        chosen = {name_key(tag.category) for tag in wanted if standings.is_class(tag.category)}
+        rows = [row for row in rows if self.request.guesses and name_key(row.category) not in (*stale, *chosen)]
+        for row in rows:
+            if (tag := self._allowed(row, names)) and (row.probability is None or row.probability >= least):
                 wanted[tag] = Standing.YOURS if self.request.confirmed else wanted.get(tag, Standing.GUESS)
-        judged = {name_key(row.category) for row in rows}
+        judged = chosen.union(name_key(row.category) for row in rows)
+        return Verdicts(self._keys, wanted, judged, self._vocabulary, standings, names, self.request.clears)
 
-        def first_name(tag: Tag) -> str:
-            record = standings.record(tag)
-            said = (
-                record.said[name] for name in names if record.standing(name) == Standing.YOURS and name in record.said
-            )
-            return next(said, record).first_name
-
-        def is_name_of(value: str, tag: Tag) -> bool:
-            return is_same(standings.current(Tag(tag.category, value)), tag)
-
-        clears = self.request.clears
-        return Verdicts(
-            self._keys, wanted, judged, self._vocabulary, standing, self._current, first_name, is_name_of, clears
-        )
+    def _allowed(self, row: PredictionRow, names: Sequence[int]) -> Tag | None:
+        """Return a row's tag as it is now called, unless the user has rejected, dismissed or deleted it."""
+        tag = self._current(Tag(row.category, row.tag)) if row.tag else None
+        return None if tag is None or self.snapshot.standings.strongest(tag, names) in BARRED else tag
 
     def _changed(self, song: int, verdicts: Verdicts, marked: Iterable[str]) -> dict[str, Values]:
         """Return what earmark's values are to be in each field where they are not so yet."""
@@ -166,10 +151,12 @@ class _Planner:
         names = {key: _field_name(self.snapshot, song, key) for key in marked} | {
             name_key(name): name for name in targets
         }
-        marks = self.snapshot.tags[song].marks
-        states = {key: self.snapshot.albums.state(song, key) for key in names}
-        values = {key: verdicts.values(key, state) for key, state in states.items()}
-        return {names[key]: values[key] for key in names if not is_up_to_date(values[key], states[key], marks.get(key))}
+        albums, marks, changed = self.snapshot.albums, self.snapshot.tags[song].marks, {}
+        for key, name in names.items():
+            values = verdicts.values(key, state := albums.state(song, key))
+            if not is_up_to_date(values, state, marks.get(key)) or albums.lacks_record(song, key):
+                changed[name] = values
+        return changed
 
 
 def _field_name(snapshot: Snapshot, row: int, key: str) -> str:
@@ -200,6 +187,8 @@ def _add_changes(
             edits, notes = plan_edits(path, wanted)
             if file_stat(path) != stat:
                 raise Missing("another program has changed it; write again")
+            if all((edit.old, edit.old_guesses) == (edit.new, edit.new_guesses) for edit in edits):
+                notes.append("changes only earmark's mark, which tells its guesses from your labels")
             audio = snapshot.identify([snapshot.songs[row].path])[0]
             plan.changes.append(Change(path, audio, edits, notes + hard_link_notes(path), probabilities.get(row, {})))
         except Missing as error:

@@ -11,7 +11,7 @@ from earmark.metadata.guesses import MARK_FIELD, own_field
 
 # These identify a song or hold something other than words, so a tag added to one would spoil it.
 _NOT_FOR_TAGS = re.compile(
-    rf"title|album|date|bpm|track(number)?|.*lyrics|coverart|metadatablockpicture|{name_key(MARK_FIELD)}"
+    rf"title|album|(album)?artist|date|bpm|track(number)?|.*lyrics|coverart|metadatablockpicture|{name_key(MARK_FIELD)}"
 )
 
 

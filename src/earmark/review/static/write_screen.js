@@ -36,7 +36,12 @@ export function writeScreen(main) {
   });
   // earmark's own fields take every category. Any other takes the category of its name, or those that are then ticked.
   target.onchange = () => {
-    for (const { control } of boxes) control.checked = ["", control.value.toLowerCase()].includes(target.value);
+    const names = boxes.map(({ control }) => control.value.toLowerCase());
+    const isReserved = ["genre", "mood", ...names].includes(target.value);
+    boxes.forEach(({ control }, at) => {
+      control.checked = ["", names[at]].includes(target.value);
+      control.disabled = isReserved && !control.checked;
+    });
   };
   let shown = 0; // rises with each change of the form, which makes a preview on its way worthless
 
