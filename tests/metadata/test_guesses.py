@@ -101,6 +101,13 @@ def test_guesses_that_a_tagger_joins_are_still_known():
     assert genres(path) == ("Folk; Soul", "Folk", "Soul")
 
 
+def test_joined_guesses_in_a_field_of_earmarks_are_replaced():
+    write(path := mp3(id3_tag(frame(b"TIT2", b"\0Song", 4), 4)), "Jazz", "Pop")
+    ID3(path).save(v2_version=3)
+    write(path, "Soul")
+    assert taglib_tags(path)["EARMARK_GENRE"] == ["Soul"]
+
+
 def test_a_guess_that_a_tagger_copies_into_id3v1_is_still_known():
     write(path := mp3(after=V1[:-1] + b"\xff"), "Jazz", field="genre")
     ID3(path).save()

@@ -65,7 +65,8 @@ class Embedded:
     @cached_property
     def _texts(self) -> Fields:
         texts: Fields = {}
-        for name, own in chain(self.fields.items(), self.guesses.items()):
+        apart = ((name, guesses) for name, guesses in self.guesses.items() if not is_own_field(name))
+        for name, own in chain(self.fields.items(), apart):
             texts.setdefault(name_key(name), []).extend(own)
         return texts
 
