@@ -268,6 +268,15 @@ def test_a_label_stays_one_beside_marks_of_version_1(user, is_renewed):
     assert [user.standings(song)["Dark"] for song in (14, 15, 17)] == ["kept", "yours", "dismissed"]
 
 
+def test_undo_touches_no_other_song_that_has_taken_a_files_name(user):
+    user.write("--field", "genre")
+    user.paths[10].rename("away.mp3")
+    shutil.copy(user.paths[12], user.paths[10])
+    other = user.paths[10].read_bytes()
+    assert "another has its name" in user.run("undo", "--apply", status=[1]).err
+    assert user.paths[10].read_bytes() == other
+
+
 def test_a_merge_keeps_each_yes_and_label_until_a_later_no(user):
     for tag, yes in ((DARK, True), (BRIGHT, False)):
         user.answer(tag, 10, yes)

@@ -25,7 +25,8 @@ _THIS_VERSION = re.compile(r"(1([.,]0*)?)?")  # as a spreadsheet may write it; a
 # its row was deleted from the predictions, or the user checked a label that the song had already.
 HOWS = ("asked", "picked", "random", "unheard", "dismissed", "checked")
 ASKED, PICKED, RANDOM, UNHEARD, DISMISSED, CHECKED = HOWS
-STARTED, RENAMED, DELETED, RESTORED = ACTIONS = ("started", "renamed", "deleted", "restored")
+STARTED, RENAMED, MERGED, DELETED, RESTORED = ACTIONS = ("started", "renamed", "merged", "deleted", "restored")
+RENAMINGS = (RENAMED, MERGED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +80,10 @@ class StoredAnswer(_Row):
 
 @dataclass(frozen=True, eq=False)
 class TagEdit(_Row):
-    """A tag was started, with the words in `value`; renamed to `value`, which may merge it; or deleted.
+    """A tag was started, with the words in `value`; renamed to `value`; merged into that; or deleted.
 
-    `RESTORED` says that a renaming of `value` to this tag was taken back.
+    A renaming merges too, if the user has a tag of that name. `RESTORED` says that a renaming of `value` to this tag
+    was taken back.
     """
 
     FILE = TAG_EDITS_FILE
@@ -168,7 +170,7 @@ class StoredTable(Generic[Row]):
                 if values[name] not in choices:
                     listed = ", ".join(filter(None, choices))
                     raise table.error(f"the {name} is {values[name]!r}, but must be one of: {listed}", number)
-            for name in (*kind.REQUIRED, *(["value"] if values.get("action") in (RENAMED, RESTORED) else [])):
+            for name in (*kind.REQUIRED, *(["value"] if values.get("action") in (*RENAMINGS, RESTORED) else [])):
                 if not values[name] and name not in kind.CHOICES:
                     raise table.error(f"the {name} is empty", number)
             notes = {column: cell for column, cell in enumerate(cells) if cell and column not in found.values()}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from earmark._util.text import folded, name_key, tidy
 from earmark._util.types import Indices, Mask
-from earmark.corpus.answers import RESTORED, STARTED, StoredAnswer, TagEdit
+from earmark.corpus.answers import MERGED, RESTORED, STARTED, StoredAnswer, TagEdit
 from earmark.corpus.labels import Category
 from earmark.corpus.songs import Tag
 from earmark.corpus.tag_names import TagNames, is_same, tag_key
@@ -231,10 +231,10 @@ class Standings:
             moved, new = [self.records.pop(key) for key in keys], self.names.current(tag)
             if new is None:
                 return
-            if self.record(new).is_named:
+            if edit.action == MERGED or self.record(new).is_named:
                 self.merges.add(edit)
             for record in moved:
-                if (target := self._add(new)).is_named or target.answers:
+                if (target := self._add(new)).is_named or target.answers or edit in self.merges:
                     target.merge(record)
                 else:
                     record.merge(target)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from earmark._util.text import name_key, spelling_key, split_values, tidy
-from earmark.corpus.answers import DELETED, RENAMED, RESTORED, STARTED, TagEdit
+from earmark.corpus.answers import DELETED, RENAMINGS, RESTORED, STARTED, TagEdit
 from earmark.corpus.songs import Tag
 
 
@@ -45,9 +45,9 @@ class TagNames:
         elif edit.action == RESTORED and tag_key(tag) not in self._typed:
             earlier = (key for key, name in self._restored.items() if is_same(Tag(key.category, name), tag))
             self._restored |= dict.fromkeys([*earlier, tag_key(tag)], edit.value)
-        elif edit.action in (RENAMED, DELETED) and (old := self.current(tag)):
+        elif edit.action in (*RENAMINGS, DELETED) and (old := self.current(tag)):
             new = None
-            if edit.action == RENAMED:
+            if edit.action in RENAMINGS:
                 self._restored.pop(tag_key(value), None)
                 # A tag may take back one of its earlier names.
                 if is_same(new := self.current(value), old):

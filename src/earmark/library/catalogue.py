@@ -3,13 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from earmark.corpus.answers import TagEdit
 from earmark.corpus.feedback import Feedback
 from earmark.corpus.songs import Tag
 from earmark.corpus.standings import Standing, Standings
 from earmark.corpus.tag_names import is_same, tag_key
 from earmark.errors import UserError
-from earmark.library import stock
 from earmark.library.answers import Answers, NewAnswer
 from earmark.library.guessing import predicted_tags
 from earmark.library.index import Index, read_index
@@ -68,8 +66,9 @@ class Catalogue:
     def rename(self, tag: Tag, name: str) -> Tag:
         """Rename a tag, which merges it with any other of that name in its category, and return it."""
         tag = self.state(tag).tag
-        self._check_unused(Tag(tag.category, name), tag)
-        return self.state(self.answers.edits.rename(tag, name)).tag
+        self._check_unused(new := Tag(tag.category, name), tag)
+        merges = tag_key(new) in self.tags() and not is_same(new, tag)
+        return self.state(self.answers.edits.rename(tag, name, merges=merges)).tag
 
     def delete(self, tag: Tag) -> None:
         """Stop learning and suggesting a tag."""
@@ -77,13 +76,7 @@ class Catalogue:
 
     def restore(self, tag: Tag) -> None:
         """Take back a renaming, a merge or a deletion."""
-
-        def is_merge(edit: TagEdit) -> bool:
-            offered = zip(stock.TAGS, predicted_tags(self.index, self.standings())[1], strict=True)
-            target = Tag(edit.category, edit.value)
-            return edit in self.standings().merges or any(now and is_same(each, target) for each, now in offered)
-
-        self.answers.edits.restore(tag, is_merge)
+        self.answers.edits.restore(tag, lambda edit: edit in self.standings().merges)
 
     def _check_unused(self, name: Tag, tag: Tag) -> None:
         """After a renaming was taken back, the model and its table may still call another tag by that name."""

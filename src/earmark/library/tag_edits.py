@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from earmark._util.text import tidy
-from earmark.corpus.answers import DELETED, RENAMED, RESTORED, STARTED, StoredTable, TagEdit, now
+from earmark.corpus.answers import DELETED, MERGED, RENAMED, RENAMINGS, RESTORED, STARTED, StoredTable, TagEdit, now
 from earmark.corpus.songs import Tag
 from earmark.corpus.tag_names import TagNames, is_same, tag_key
 from earmark.errors import UserError
@@ -33,14 +33,14 @@ class TagEdits:
         self.table.change(changed)
         return tag
 
-    def rename(self, tag: Tag, name: str) -> Tag:
+    def rename(self, tag: Tag, name: str, *, merges: bool = False) -> Tag:
         """Give a tag another name in its category, and return it. If a tag of that name exists, the two become one."""
         renamed = Tag(tag.category, checked_name(name))
 
         def changed(edits: list[TagEdit]) -> list[TagEdit]:
             if not is_same((names := TagNames(edits)).current(renamed), tag):  # It may take an earlier name back.
                 _check_free(renamed, names)
-            return [*edits, TagEdit(*tag, RENAMED, renamed.name, now())]
+            return [*edits, TagEdit(*tag, MERGED if merges else RENAMED, renamed.name, now())]
 
         self.table.change(changed)
         return renamed
@@ -84,9 +84,9 @@ def checked_name(text: str) -> str:
 
 
 def _with_name(edit: TagEdit, old: Tag, name: str) -> TagEdit:
-    if edit.action in (RENAMED, DELETED) and is_same(Tag(edit.category, edit.tag), old):
+    if edit.action in (*RENAMINGS, DELETED) and is_same(Tag(edit.category, edit.tag), old):
         edit = replace(edit, tag=name)
-    if edit.action == RENAMED and is_same(Tag(edit.category, edit.value), old):
+    if edit.action in RENAMINGS and is_same(Tag(edit.category, edit.value), old):
         edit = replace(edit, value=name)
     return edit
 

@@ -17,6 +17,7 @@ from earmark.library.journal import Entry, Journal, journal_files, one_at_a_time
 from earmark.library.snapshot import Snapshot, bare_settings, snapshots
 from earmark.library.workspace import Workspace
 from earmark.library.writing import Change, Fault, Progress, check_audio, hard_link_notes
+from earmark.metadata.embedded import read_embedded
 from earmark.metadata.guesses import token, tokens
 from earmark.metadata.retag import Edit, check_reversal, reverse_edits
 
@@ -81,6 +82,10 @@ def _plan(journal: Journal, finder: "_Finder", later: set[tuple[Path, str]]) -> 
     copied = finder.copied({path: entry.receipt.edits for entry, path in zip(journal.entries, located, strict=True)})
     for entry, path in zip(journal.entries, located, strict=True):
         fields = [edit.field for edit in entry.receipt.edits]
+        if entry.audio and finder.audio(path) not in ("", entry.audio):
+            plan.faults.append(Fault(path_text(path), "the song that was written is gone, and another has its name"))
+            plan.waiting.append(entry)
+            continue
         try:
             written, changed = check_reversal(path, entry.receipt)
         except Missing as reason:
@@ -176,4 +181,4 @@ def _fit(path: Path, entry: Entry) -> int:
         written, changed = check_reversal(path, entry.receipt)
     except Missing:
         return 1
-    return 2 if written else bool(changed)
+    return 2 if written else bool(changed or read_embedded(path).mark_text)
