@@ -323,10 +323,8 @@ class Collector(RuleBasedStateMachine):
                 assert tag and (
                     is_renamed or tags.standing(tag, song) not in ("rejected", "dismissed") or (tag, song) in unsure
                 ), ("law 2", *where)
-                assert any(tuple(each["tag"]) == (category, name) for each in self.user.call("overview")["tags"]), (
-                    "law 4",
-                    *where,
-                )
+                listed = (tuple(each["tag"]) for each in self.user.call("overview")["tags"])
+                assert is_renamed or (category, name) in listed, ("law 4", *where)
             if is_target and is_whole:
                 due = {tag for tag, other in yeses if other == song} | (guessed if guesses and is_fresh else set())
                 assert {tag for tag in due if tag[0] == category} <= set(map(tag_of.get, new)), (

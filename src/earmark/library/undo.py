@@ -181,4 +181,5 @@ def _fit(path: Path, entry: Entry) -> int:
         written, changed = check_reversal(path, entry.receipt)
     except Missing:
         return 1
-    return 2 if written else bool(changed or read_embedded(path).mark_text)
+    marks = read_embedded(path).marks.values()
+    return 2 if written else bool(changed) or any(edit.new_mark in marks for edit in entry.receipt.edits)
