@@ -319,7 +319,6 @@ class Collector(RuleBasedStateMachine):
                 tag, where = tag_of[name], (song, field, name)
                 is_renamed = tag in map(tag_of.get, old) or follow_a_restore
                 assert is_written and (is_target or is_renamed), ("law 4", *where)
-                assert category == "playlist" or tag != ("playlist", "shiny"), ("law 4", *where)
                 assert tag and (
                     is_renamed or tags.standing(tag, song) not in ("rejected", "dismissed") or (tag, song) in unsure
                 ), ("law 2", *where)

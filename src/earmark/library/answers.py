@@ -41,9 +41,8 @@ class Answers:
 
     def feedback(self) -> Feedback:
         """Return it all. That is the same object for as long as no table changes."""
-        if (
-            stats := list(map(file_stat, (self.table.file, self.edits.table.file, self.published.file)))
-        ) != self._stats:
+        stats = list(map(file_stat, (self.table.file, self.edits.table.file, self.published.file)))
+        if stats != self._stats:
             answers = [*self.table.rows(), *self._from_predictions()]
             self._feedback, self._stats = replace(self._feedback, answers=answers, edits=self.edits.table.rows()), stats
         return self._feedback
@@ -61,25 +60,15 @@ class Answers:
             standings, time, replaced, added = resolve(), now(), set(), {}
             for tag, row, song, audio, yes, how in new:
                 record = standings.record(tag)
-                if how != UNHEARD or record.standing(row) == Standing.NONE:
-                    replaced.update(earlier := [each for each in record.answers.get(row, ()) if each.how != DISMISSED])
-                    notes = {column: note for each in earlier for column, note in each.notes.items()}
-                    # A label that was there before any yes is still a fair test.
-                    is_checked = (
-                        yes
-                        and record.has_label(row)
-                        and all(each.how == CHECKED or each.answer != "yes" for each in earlier)
-                    )
-                    cells = (
-                        "yes" if yes else "no",
-                        CHECKED if is_checked else how,
-                        song.artist,
-                        song.title,
-                        song.id,
-                        audio,
-                        time,
-                    )
-                    added[tag, row] = StoredAnswer(*tag, *cells, notes=notes)
+                if how == UNHEARD and record.standing(row) != Standing.NONE:
+                    continue
+                replaced.update(earlier := [each for each in record.answers.get(row, ()) if each.how != DISMISSED])
+                # A label that was there before any yes is still a fair test.
+                had_yes = any(each.answer == "yes" and each.how != CHECKED for each in earlier)
+                how = CHECKED if yes and record.has_label(row) and not had_yes else how
+                notes = {column: note for each in earlier for column, note in each.notes.items()}
+                cells = "yes" if yes else "no", how, song.artist, song.title, song.id, audio, time
+                added[tag, row] = StoredAnswer(*tag, *cells, notes=notes)
             return [*(each for each in rows if each not in replaced), *added.values()]
 
         self.table.change(changed)

@@ -46,10 +46,8 @@ def plan_undo(workspace: Workspace) -> UndoPlan | None:
             part = _plan(journal, finder, later)
             if not plan.journal and (part.changes or not journal.attempted):
                 plan = replace(part, faults=plan.faults, left_alone=plan.left_alone)
-            plan.faults, plan.left_alone = (
-                list(dict.fromkeys(plan.faults + part.faults)),
-                plan.left_alone + part.left_alone,
-            )
+            plan.faults = list(dict.fromkeys(plan.faults + part.faults))
+            plan.left_alone = plan.left_alone + part.left_alone
     return plan if plan.journal or plan.faults or plan.left_alone else None
 
 
@@ -181,5 +179,6 @@ def _fit(path: Path, entry: Entry) -> int:
         written, changed = check_reversal(path, entry.receipt)
     except Missing:
         return 1
-    marks = read_embedded(path).marks.values()
-    return 2 if written else bool(changed) or any(edit.new_mark in marks for edit in entry.receipt.edits)
+    marks = read_embedded(path).marks
+    is_marked = any(edit.new_mark and marks.get(name_key(edit.field)) == edit.new_mark for edit in entry.receipt.edits)
+    return 2 if written else bool(changed) or is_marked
