@@ -277,6 +277,19 @@ def test_undo_touches_no_other_song_that_has_taken_a_files_name(user):
     assert user.paths[10].read_bytes() == other
 
 
+def test_a_write_needs_neither_a_playlist_nor_the_library_for_files_outside_it(user):
+    Path("shiny.m3u").unlink()
+    user.write("--field", "genre")
+    assert user.values(10) == ["Dark"]
+    user.paths[15] = user.paths[15].rename("new.flac")
+    Path("music").rename("unplugged")
+    Path("mine.csv").write_text("path,category,tag\nnew.flac,genre,Polka\n")
+    user.write("mine.csv", "--field", "genre")
+    assert user.values(15) == ["Polka"]
+    user.run("undo", "--apply")
+    assert user.values(15) == []
+
+
 def test_a_merge_keeps_each_yes_and_label_until_a_later_no(user):
     for tag, yes in ((DARK, True), (BRIGHT, False)):
         user.answer(tag, 10, yes)

@@ -37,7 +37,8 @@ class Snapshot:
     @classmethod
     def of_library(cls, workspace: Workspace, settings: Settings, workers: Workers) -> "Snapshot":
         """Read the songs that the settings name. Only files that have changed since `learn` are opened."""
-        cache = Cache(settings.cache)
+        playlists = [playlist for playlist in settings.playlists if playlist.exists()]  # `learn` names the others.
+        settings, cache = settings.model_copy(update={"playlists": playlists}), Cache(settings.cache)
         identify = Fingerprints(cache, workers, settings.decode_seconds)
         corpus, files = scan(settings, cache, workers, identify)
         scanned = [files.get(song.path) or ScannedFile((0, 0, 0), Embedded()) for song in corpus.songs]

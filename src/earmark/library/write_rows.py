@@ -83,7 +83,7 @@ def _table_rows(workspace: Workspace, request: WriteRequest, workers: Workers) -
     library, root = None, os.path.realpath(workspace.library)
     if workspace.library and (
         request.is_published
-        or not Path(root).is_dir()
+        or Path(root).is_file()  # a table of songs, which may lie anywhere
         or any(Path(os.path.realpath(path)).is_relative_to(root) for path in paths.values())
     ):
         library = Snapshot.of_library(workspace, workspace.settings, workers)
