@@ -197,6 +197,23 @@ def test_a_second_copy_of_a_song_takes_neither_its_answer_nor_its_undo(user):
     assert "10.mp3: no such file" in user.run("undo", "--apply", status=[1]).err
 
 
+def test_a_song_is_restored_under_the_name_of_one_that_is_gone(user):
+    before = user.contents()
+    user.write("--field", "genre")
+    user.paths[11].replace(user.paths[9])
+    done = user.run("undo", "--apply", status=[1])
+    assert user.paths[9].read_bytes() == before[11] and "1 cannot be restored" in done.out
+
+
+def test_a_moved_song_that_a_later_write_has_put_back_is_not_called_gone(user):
+    for arguments in (["--field", "genre"], ["--clear"], ["--field", "genre"]):
+        user.write(*arguments)
+    user.move(10, "E/moved")
+    user.retag(13, user.values(10))
+    assert "moved.mp3: genre may since have been typed" in user.run("undo", "--apply").err
+    assert "moved.mp3: genre still holds a later write" in user.run("undo").err
+
+
 def test_a_yes_that_was_written_under_a_merge_gets_its_own_name_back(user):
     user.answer(DARK, 13, True)
     user.call("rename_tag", tag=DARK, name="Bright")

@@ -76,14 +76,16 @@ def apply_undo(plan: UndoPlan, *, progress: Progress | None = None) -> list[Faul
 
 def _plan(journal: Journal, finder: "_Finder", later: set[tuple[Path, str]]) -> UndoPlan:
     """Plan for one journal. `later` has the files and fields that still hold a later write, and gains this one's."""
-    plan, located = UndoPlan(journal), list(finder.locate(journal.entries))
-    copied = finder.copied({path: entry.receipt.edits for entry, path in zip(journal.entries, located, strict=True)})
-    for entry, path in zip(journal.entries, located, strict=True):
-        fields = [edit.field for edit in entry.receipt.edits]
+    plan, located = UndoPlan(journal), []
+    for entry, path in zip(journal.entries, finder.locate(journal.entries, {path for path, _ in later}), strict=True):
         if entry.audio and finder.audio(path) not in ("", entry.audio):
             plan.faults.append(Fault(path_text(path), "the song that was written is gone, and another has its name"))
             plan.waiting.append(entry)
-            continue
+        else:
+            located.append((entry, path))
+    copied = finder.copied({path: entry.receipt.edits for entry, path in located})
+    for entry, path in located:
+        fields = [edit.field for edit in entry.receipt.edits]
         try:
             written, changed = check_reversal(path, entry.receipt)
         except Missing as reason:
@@ -113,17 +115,22 @@ class _Finder:
         self._workspace, self._workers = workspace, workers
         self.audio = cache(fingerprint)
 
-    def locate(self, entries: list[Entry]) -> Iterator[Path]:
-        """Yield the file of each entry, or where it was if it is not found."""
+    def locate(self, entries: list[Entry], rewritten: set[Path]) -> Iterator[Path]:
+        """Yield the file of each entry, or where it was if it is not found.
+
+        The `rewritten` files hold a later write, which may have made them look as if they had never been written.
+        """
         in_place = {entry.path for entry in entries if entry.audio and self.audio(entry.path) == entry.audio}
         taken = set(in_place)
         for entry in entries:
             if entry.path in in_place or self._library is None:
                 yield entry.path
             elif entry.audio:
-                fits = {path: _fit(path, entry) for path in self._by_audio.get(entry.audio, ()) if path not in taken}
-                taken.add(path := max(filter(fits.get, fits), key=fits.__getitem__, default=entry.path))
-                yield path
+                free = (path for path in self._by_audio.get(entry.audio, ()) if path not in taken)
+                fits = {path: fit for path in free if (fit := _fit(path, entry) or path in rewritten)}
+                if fits:
+                    taken.add(path := max(fits, key=fits.__getitem__))
+                yield path if fits else entry.path
             else:
                 yield self._by_name(entry.path, self._library)
 
