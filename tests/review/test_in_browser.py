@@ -5,6 +5,7 @@ import shutil
 import time
 
 import pytest
+from collection import command, retag
 from playwright.sync_api import expect, sync_playwright
 from review.reviewing import BATTLE, FOREIGN, MARKUP, MISLABELLED, Server
 
@@ -165,6 +166,21 @@ def test_accept_all_write_and_undo(server, visit):
     press(page, re.compile(r"Restore \d"))
     expect(page.get_by_text(re.compile(r"Restored \d"))).to_be_visible()
     assert all(file.read_bytes() == content for file, content in files.items())
+
+
+def test_a_guess_that_a_tagger_has_copied_is_not_shown_as_added(folder, visit):
+    written, copy = folder / "music/30.opus", folder / "music/31.opus"
+    for file in (written, copy):
+        retag(file, album="An album")
+    (folder / "one.csv").write_text(f"path,category,tag,probability\n{written},genre,Battle,0.9\n")
+    command(folder, "write", "one.csv", "--field", "genre", "--apply")
+    retag(copy, genre="Battle")
+    with Server(folder) as server:
+        page = visit(server, "#write")
+        page.get_by_role("combobox").select_option("genre")
+        press(page, "Preview")
+        row = page.locator(".changes li", has_text=copy.name)
+        expect(row).to_contain_text(re.compile("keeps Battle unconfirmed.*changes only earmark's mark"))
 
 
 def test_start_rename_merge_delete_and_restore_tags(server, visit):

@@ -187,7 +187,7 @@ def _add_changes(
             edits, notes = plan_edits(path, wanted)
             if file_stat(path) != stat:
                 raise Missing("another program has changed it; write again")
-            if all((edit.old, edit.old_guesses) == (edit.new, edit.new_guesses) for edit in edits):
+            if all(edit.old == edit.new and {*edit.old_guesses, *edit.kept} == {*edit.new_guesses} for edit in edits):
                 notes.append("changes only earmark's mark, which tells its guesses from your labels")
             audio = snapshot.identify([snapshot.songs[row].path])[0]
             plan.changes.append(Change(path, audio, edits, notes + hard_link_notes(path), probabilities.get(row, {})))

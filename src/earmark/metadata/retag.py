@@ -10,7 +10,7 @@ from earmark._util.text import name_key
 from earmark.errors import Missing
 from earmark.metadata.containers import read_tags
 from earmark.metadata.editor import Editor, Stored
-from earmark.metadata.guesses import UNCONFIRMED, Mark, Written, token, tokens
+from earmark.metadata.guesses import UNCONFIRMED, Mark, Standing, Written, token, tokens
 from earmark.metadata.id3 import ID3
 from earmark.metadata.replacing import check_writable, replacing
 from earmark.metadata.source import Source, Splice
@@ -48,7 +48,15 @@ class Edit(NamedTuple):
     @property
     def new_guesses(self) -> list[str]:
         """Those of the new values that are marked as no labels."""
-        marked = tokens(self.new_mark.values(*UNCONFIRMED) if self.new_mark else ())
+        return self._marked(*UNCONFIRMED)
+
+    @property
+    def kept(self) -> list[str]:
+        """Those of the new guesses that the user may have typed."""
+        return self._marked(Standing.KEPT)
+
+    def _marked(self, *standings: Standing) -> list[str]:
+        marked = tokens(self.new_mark.values(*standings) if self.new_mark else ())
         return [value for value in self.new if token(value) in marked]
 
 

@@ -115,7 +115,7 @@ def _preview(job: Job, changes: "list[Change]", faults: "list[Fault]") -> Json:
 
 
 def _edit(edit: "Edit") -> Json:
-    return {name: getattr(edit, name) for name in ("field", "old", "new", "old_guesses", "new_guesses")}
+    return {name: getattr(edit, name) for name in ("field", "old", "new", "old_guesses", "new_guesses", "kept")}
 
 
 CALLS = (job, learn, preview_write, preview_undo, carry_out)

@@ -151,8 +151,10 @@ function change({ path, notes, edits }) {
   );
 }
 
-function edit({ field: name, old, new: values, old_guesses, new_guesses }) {
+function edit({ field: name, old, new: values, old_guesses, new_guesses, kept }) {
   const value = (text) => {
+    if (old.includes(text) && kept.includes(text))
+      return el("span.chip.kept", hidden("keeps "), text, el("small", " unconfirmed"));
     const isGuess = new_guesses.includes(text);
     const isNew = !old.includes(text) || old_guesses.includes(text) !== isGuess;
     const verb = !isNew ? "keeps" : old.includes(text) && !isGuess ? "confirms" : "adds";
