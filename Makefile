@@ -31,6 +31,7 @@ lint: .venv/installed-lint
 	$(BIN)/snakemake --lint --config systems=mfcc results=.venv/lint/results cache=.venv/lint/cache
 
 benchmark: .venv/installed-benchmark
+	$(BIN)/python -m compileall -q src
 	for name in booster hmm cover musicnn features learners linear interfaces collector review; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 schema: .venv/installed
