@@ -53,7 +53,7 @@ class Collector(RuleBasedStateMachine):
         """The app and `find` know the files as they were at this moment."""
         model = self.model
         self.seen = model.labels(), model.dismissals()
-        self.seen_unsure, self.has_restored = self.unsure(), False
+        self.seen_unsure, self.is_table_behind = self.unsure(), False
         self.seen_paths, self.seen_edits = dict(self.user.paths), len(model.outside_edits)
 
     def unsure(self):
@@ -100,6 +100,8 @@ class Collector(RuleBasedStateMachine):
             with pytest.raises(UserError, match="other audio"):
                 self.user.answer(name, song, yes)
         elif tag:
+            # A song with a kept value has no guesses in the table, and an answer may open it to them.
+            self.is_table_behind |= self.user.standings(song, name[0]).get(name[1]) == "kept"
             self.user.answer(name, song, yes)
             earlier = [("say", tag, song, standing) for standing in ("yours", "rejected", "accepted")]
             self.model.events = [event for event in self.model.events if event not in earlier]
@@ -146,7 +148,7 @@ class Collector(RuleBasedStateMachine):
         self.user.call("restore_tag", tag=self.model.replay(until=place).name(self.model.events[place][1]))
         del self.model.events[place]
         self.model.restores += 1
-        self.has_restored = True  # The table may lack that tag.
+        self.is_table_behind = True  # The table may lack that tag.
 
     @rule(choice=choices)
     def delete_a_row(self, choice):
@@ -164,7 +166,7 @@ class Collector(RuleBasedStateMachine):
         self.files_are_untouched()
         done = self.user.write(*arguments, status=(preview.status,))
         assert done.out.splitlines()[:-1] == preview.out.splitlines()[:-1], "law 6"
-        self.check_write(field, guesses=True, is_whole=True, has_all_guesses=not (table and self.has_restored))
+        self.check_write(field, guesses=True, is_whole=True, has_all_guesses=not (table and self.is_table_behind))
         assert "Would change 0 files" in self.user.run("write", *arguments, status=(0, 1)).out
 
     @rule(
