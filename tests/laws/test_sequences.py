@@ -214,6 +214,13 @@ def test_a_moved_song_that_a_later_write_has_put_back_is_not_called_gone(user):
     assert "moved.mp3: genre still holds a later write" in user.run("undo").err
 
 
+def test_a_yes_that_is_merged_into_a_label_is_written_like_any_other(user):
+    user.answer(DARK, 7, True)
+    user.call("rename_tag", tag=DARK, name="Bright")
+    user.write()
+    assert user.values(7, "earmark_genre") == user.values(7) == ["Bright"]
+
+
 def test_a_yes_that_was_written_under_a_merge_gets_its_own_name_back(user):
     user.answer(DARK, 13, True)
     user.call("rename_tag", tag=DARK, name="Bright")

@@ -80,8 +80,9 @@ class TagRecord:
             self.said[row] = was._replace(standing=min(was.standing, Standing.KEPT))
 
     def merge(self, other: "TagRecord") -> None:
-        """Take in another tag's songs. Each keeps the stronger of its two standings."""
-        stronger = {row: max(self, other, key=lambda each: each.standing(row)) for row in {*self.said, *other.said}}
+        """Take in another tag's songs. Each keeps the stronger of its two standings, and a yes beside a label."""
+        rows = {*self.said, *other.said}
+        stronger = {row: max(self, other, key=lambda each: (each.standing(row), row in each.said)) for row in rows}
         self.said = {row: record.said[row] for row, record in stronger.items() if row in record.said}
         self.labelled, self.listed = np.union1d(self.labelled, other.labelled), self.listed | other.listed
         self.words = f"{self.words} {other.words}".strip()
