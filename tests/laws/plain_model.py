@@ -57,6 +57,7 @@ class Model:
         self.outside_edits = []  # (song, field, the values that came or went)
         self.ever_guessed = set()  # (album, field, value)
         self.taken_out = set()  # (song, field, value): guesses that a tagger removed
+        self.removed_labels = set()  # the like; a copy of a guess that takes its place cannot be told from it
 
     def tag(self, category, name):
         return self.first_names.get((category, name), (category, name))
@@ -105,10 +106,11 @@ class Model:
             if name in old:
                 new[name] = old[name]
             elif source is not None and self.files[source][field][name].origin in (GUESS, COPY):
-                new[name] = Value(TYPED if (song, field, name) in self.taken_out else COPY)
+                new[name] = Value(TYPED if (song, field, name) in self.taken_out | self.removed_labels else COPY)
             else:
                 new[name] = Value(TYPED if (ALBUM_OF[song], field, name) in self.ever_guessed else LABEL)
         self.taken_out |= {(song, field, name) for name in old.keys() - new.keys() if old[name].origin == GUESS}
+        self.removed_labels |= {(song, field, name) for name in old.keys() - new.keys() if old[name].origin == LABEL}
         self.taken_out -= {(song, field, name) for name in new}
         self.files[song][field] = new
         if changed := old.keys() ^ new.keys():

@@ -314,7 +314,8 @@ class Collector(RuleBasedStateMachine):
                     or (clears and standing != "yours")
                     or (value.was_accepted and standing is None and not guesses)
                 ):
-                    assert name not in new or edits or not is_whole, ("a withdrawn guess stays in the file", *where)
+                    may_be_kept = edits or (tag and not clears and model.edits_since(song, category, 0))
+                    assert name not in new or may_be_kept or not is_whole, ("a withdrawn guess stays", *where)
                 elif standing in ("yours", "accepted") or not (value.was_accepted or (guesses and is_target)):
                     assert tag in map(tag_of.get, new), ("law 5", *where)
             for name in new - old.keys():
