@@ -43,14 +43,20 @@ class Answers:
         """Return it all. That is the same object for as long as no table changes."""
         stats = list(map(file_stat, (self.table.file, self.edits.table.file, self.published.file)))
         if stats != self._stats:
-            answers = [*self.table.rows(), *self._from_predictions()]
+            answers = [*self.table.rows(), *self._unstored(self.published.edits() or [])]
             self._feedback, self._stats = replace(self._feedback, answers=answers, edits=self.edits.table.rows()), stats
         return self._feedback
 
-    def keep_edited_predictions(self) -> None:
-        """Store what the user's edits of the predictions say, before these are replaced."""
-        if self._from_predictions():
-            self.table.change(lambda rows: [*rows, *self._from_predictions()])
+    def keep_edited_predictions(self) -> list[StoredAnswer] | None:
+        """Store what the user's edits of the predictions say, before these are replaced, and return all of that.
+
+        Return None if it cannot be told.
+        """
+        if not (edited := self.published.edits()):
+            return edited
+        if self._unstored(edited):
+            self.table.change(lambda rows: [*rows, *self._unstored(edited)])
+        return self._said_by(edited)
 
     def record(self, new: Iterable[NewAnswer], resolve: Resolve) -> None:
         """Store answers in place of earlier ones about the same song and tag. An unheard one replaces none."""
@@ -95,10 +101,8 @@ class Answers:
 
         self.table.change(changed)
 
-    def edited_predictions(self) -> list[StoredAnswer]:
-        """Return what the user's edits of the predictions say. A typed row does not overrule a no."""
-        if not (edited := self.published.edits()):
-            return []
+    def _said_by(self, edited: list[StoredAnswer]) -> list[StoredAnswer]:
+        """Return the edits of the predictions that count. A typed row does not overrule a no."""
         names = TagNames(self.edits.table.rows(), self._feedback.aliases)
 
         def current(answer: StoredAnswer) -> object:
@@ -109,8 +113,9 @@ class Answers:
         said = (each for each in edited if each.how == DISMISSED or current(each) not in noes)
         return [replace(each, tag=names.original(Tag(each.category, each.tag)).name) for each in said]
 
-    def _from_predictions(self) -> list[StoredAnswer]:
-        """Return those of `edited_predictions` that are not stored yet."""
-        edited = self.edited_predictions()
-        stored = {(each.cell, each.standing) for each in self.table.rows()} if edited else set()
-        return [each for each in edited if (each.cell, each.standing) not in stored]
+    def _unstored(self, edited: list[StoredAnswer]) -> list[StoredAnswer]:
+        """Return the edits of the predictions that count, and are not stored yet."""
+        if not edited:
+            return []
+        stored = {(each.cell, each.standing) for each in self.table.rows()}
+        return [each for each in self._said_by(edited) if (each.cell, each.standing) not in stored]

@@ -35,15 +35,13 @@ class PredictionTable:
         """
         published, rows, notes = PublishedTable(results), self.rows, []
         results.refuse_foreign(*files)
-        said = answers.edited_predictions() if answers else []
-        is_understood = not answers or published.edits() is not None
+        said = answers.keep_edited_predictions() if answers else []
         if answers:
-            answers.keep_edited_predictions()
-            cells = {each.cell for each in said}
+            cells = {each.cell for each in said or ()}
             rows = published.note([row for row in rows if self._cell(row) not in cells], self.songs)
         if aside := results.set_aside(published.file):
             notes.append(f"You had edited {published.file}, so that table is now {aside}.")
-        if not is_understood:
+        if said is None:
             notes.append("It cannot be read as an edit of earmark's table, so it dismisses and confirms nothing.")
         if answers and said:
             deleted = sum(each.how == DISMISSED for each in said)
