@@ -44,9 +44,14 @@ def remove_abandoned(folders: Iterable[Path]) -> None:
     """Delete the temporary files that killed processes left in some folders. Another machine's must be old."""
     for partial in (file for folder in folders for file in folder.glob(f".*{PARTIAL_SUFFIX}")):
         with suppress(OSError):
-            writer = re.match(rf"\.{_MACHINE}-(\d+)-", partial.name)
-            if not _is_running(int(writer[1])) if writer else partial.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+            if _is_abandoned(partial):
                 partial.unlink()
+
+
+def _is_abandoned(partial: Path) -> bool:
+    if writer := re.match(rf"\.{_MACHINE}-(\d+)-", partial.name):
+        return not _is_running(int(writer[1]))
+    return partial.stat().st_mtime < time.time() - ABANDONED_SECONDS
 
 
 def _is_running(process: int) -> bool:

@@ -14,9 +14,8 @@ from earmark.learning.base import Prediction
 from earmark.metadata.embedded import Embedded
 from earmark.metadata.guesses import REPLACEABLE
 
-_STATE = re.compile(
-    r"s([0-9a-f]*)-([0-9a-f]*)(?:-([0-9a-f]+))?"
-)  # The letter keeps a spreadsheet from seeing a number or a date.
+# The letter keeps a spreadsheet from seeing a number or a date.
+_STATE = re.compile(r"s([0-9a-f]*)-([0-9a-f]*)(?:-([0-9a-f]+))?")
 
 
 class PredictionRow(NamedTuple):
