@@ -22,3 +22,15 @@ def shared():
     if not (folder / "reference").is_dir():
         pytest.skip("needs the research data and reference values in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The sentence encoder's folder. Its imports wait, as NumPy must load after the threads are limited."""
+    from earmark.errors import Missing
+    from earmark.features.lyrics.lyrics_embedding.assets import fetch_encoder
+
+    try:
+        return fetch_encoder(None)
+    except Missing as missing:
+        pytest.skip(str(missing))

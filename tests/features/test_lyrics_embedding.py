@@ -4,30 +4,20 @@ import json
 
 import numpy as np
 import onnxruntime
-import pytest
 
-from earmark.errors import Missing
-from earmark.features.lyrics.lyrics_embedding.assets import NETWORK, TOKENIZER, fetch_encoder
+from earmark.features.lyrics.lyrics_embedding.assets import NETWORK, TOKENIZER
 from earmark.features.lyrics.lyrics_embedding.encoder import embed
 
 WORDS = ["sunshine", "sorrow", "loving", "rain", "fire", "dancing", "road", "night", "baby", "home", "river", "stone"]
 
 
-@pytest.fixture(scope="module")
-def folder():
-    try:
-        return fetch_encoder(None)
-    except Missing as missing:
-        pytest.skip(str(missing))
-
-
-def test_a_text_is_not_padded_and_is_cut_at_256_tokens(folder):
+def test_a_text_is_not_padded_and_is_cut_at_256_tokens(encoder):
     """The tokenizer's file would pad to 128 and cut there. Each word is one token, and two more enclose the text."""
-    vocabulary = json.loads((folder / TOKENIZER).read_bytes())["model"]["vocab"]
-    session = onnxruntime.InferenceSession(folder / NETWORK, providers=["CPUExecutionProvider"])
+    vocabulary = json.loads((encoder / TOKENIZER).read_bytes())["model"]["vocab"]
+    session = onnxruntime.InferenceSession(encoder / NETWORK, providers=["CPUExecutionProvider"])
     random = np.random.default_rng(0)
     texts = [random.choice(WORDS, count).tolist() for count in (2, 60, 126, 127, 200, 254, 255, 600)]
-    for words, found in zip(texts, embed([" ".join(words) for words in texts], folder), strict=True):
+    for words, found in zip(texts, embed([" ".join(words) for words in texts], encoder), strict=True):
         ids = np.array([[vocabulary[token] for token in ("[CLS]", *words[:254], "[SEP]")]])
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = session.run(None, inputs)[0][0].mean(axis=0)

@@ -5,21 +5,12 @@ from collection import command, make_music
 
 from earmark.errors import Missing
 from earmark.features.audio.musicnn import assets
-from earmark.features.lyrics.lyrics_embedding.assets import fetch_encoder
 
 
 @pytest.fixture(scope="session")
 def weights():
     try:
         return assets.fetch(None), assets.fetch(None, assets.MTT)
-    except Missing as missing:
-        pytest.skip(str(missing))
-
-
-@pytest.fixture(scope="session")
-def encoder():
-    try:
-        return fetch_encoder(None)
     except Missing as missing:
         pytest.skip(str(missing))
 
