@@ -21,6 +21,7 @@ from earmark.review.calls import CALLS
 from earmark.review.state import Session
 
 TABLE = Path("results/predictions.csv")
+ANSWERS = Path("earmark-data/answers.csv")
 # Each album's format, and the genre of each of its tracks. Odd songs sound bright, and even ones dark.
 ALBUMS = {
     "A": (".flac", {0: "Dark", 2: "Dark", 4: "Dark"}),
@@ -31,7 +32,9 @@ ALBUMS = {
     "F": (".flac", {14: None, 15: None, 17: None}),
 }
 ALBUM_OF = {song: album for album, (_, genres) in ALBUMS.items() for song in genres}
+UNLABELLED = [song for _, genres in ALBUMS.values() for song, genre in genres.items() if not genre]
 PLAYLIST = (1, 3, 9)
+DARK, BRIGHT, SHINY = ("genre", "Dark"), ("genre", "Bright"), ("playlist", "shiny")
 OWN_FIELDS = {category: f"earmark_{category}" for category in ("genre", "playlist", "mood", "instrument", "voice")}
 
 for _field in OWN_FIELDS.values():
@@ -47,6 +50,10 @@ class Outcome(NamedTuple):
 
 def first_path(song):
     return Path("music", ALBUM_OF[song], f"{song:02}{ALBUMS[ALBUM_OF[song]][0]}")
+
+
+def genres(user, *songs):
+    return [user.values(song) for song in songs]
 
 
 def make_library(folder):
