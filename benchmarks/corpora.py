@@ -13,9 +13,9 @@ from earmark._util.workers import Workers, available_cores
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
 from earmark.cache import Cache
-from earmark.experiment.dataset import extract_features, read_dataset
-from earmark.experiment.systems import wanted_features
 from earmark.features.audio.recording import CONTOUR
+from earmark.pipeline.dataset import extract_features, read_dataset
+from earmark.pipeline.systems import wanted_features
 from earmark.settings import Settings
 
 

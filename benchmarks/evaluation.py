@@ -9,7 +9,8 @@ from timing import compare, cpu_seconds
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from earmark.corpus.songs import Labels, Song, Tag
+from earmark.corpus.songs import Song
+from earmark.corpus.tags import Labels, Tag
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.evaluation.metrics import auc_per_fold, fold_rows

@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from earmark.corpus.songs import Labels, Song, Tag
+from earmark.corpus.songs import Song
+from earmark.corpus.tags import Labels, Tag
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.learning.base import decide

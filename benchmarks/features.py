@@ -12,10 +12,10 @@ from corpora import full_length
 from peers import essentia_seconds
 
 from earmark.audio.decode import audio_key, decode
-from earmark.experiment import recipes
-from earmark.experiment.systems import PAPERS
 from earmark.features import registry
 from earmark.features.audio.musicnn.assets import fetch
+from earmark.pipeline import recipes
+from earmark.pipeline.systems import PAPERS
 from earmark.settings import Settings
 
 

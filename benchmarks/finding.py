@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from earmark.library.finding import Examples, score_songs
-from earmark.library.index import Index
-from earmark.library.learning import learn
-from earmark.library.workspace import Workspace
+from earmark.pipeline.learn import learn
+from earmark.search.index import Index
+from earmark.search.ranking import Examples, score_songs
+from earmark.workspace import Workspace
 
 DRAWS, EXAMPLES = 40, 5
 

@@ -20,7 +20,7 @@ import yaml
 from peers import essentia_seconds
 
 import earmark
-from earmark.experiment.systems import PAPERS
+from earmark.pipeline.systems import PAPERS
 
 BIN = Path(sys.executable).parent
 

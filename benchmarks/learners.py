@@ -6,8 +6,8 @@ import numpy as np
 from corpora import generated
 from sklearn.svm import SVC
 
-from earmark.corpus.songs import Labels, Tag
-from earmark.experiment.systems import System
+from earmark.corpus.tags import Labels, Tag
+from earmark.pipeline.systems import System
 
 TAGS, DIMENSIONS = 50, 100
 SYSTEMS = (

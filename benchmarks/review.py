@@ -29,18 +29,18 @@ from playwright.sync_api import Browser, sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from earmark.audio.fingerprint import fingerprint
-from earmark.config import ANSWERS_FILE, TAG_EDITS_FILE, USER_DATA
-from earmark.corpus.labels import from_values
-from earmark.corpus.songs import UNKNOWN, Labels, Song, Tag
-from earmark.corpus.standings import Evidence
-from earmark.experiment.prediction_rows import FileStates
+from earmark.corpus.songs import Song
+from earmark.corpus.tags import UNKNOWN, Labels, Tag, from_values
+from earmark.labels.standings import Evidence
 from earmark.learning.base import Prediction
-from earmark.library.index import Index
-from earmark.library.learning import learn
-from earmark.library.likeness import COMPONENTS, fit_space
-from earmark.library.quality import tag_qualities
-from earmark.library.results_folder import INDEX
-from earmark.library.workspace import Workspace
+from earmark.pipeline.learn import learn
+from earmark.search.index import Index
+from earmark.search.quality import tag_qualities
+from earmark.search.similarity import COMPONENTS, fit_space
+from earmark.settings.sources import ANSWERS_FILE, TAG_EDITS_FILE, USER_DATA
+from earmark.workspace import Workspace
+from earmark.workspace.prediction_table import FileStates
+from earmark.workspace.results import INDEX
 
 TAGS, EXAMPLES, ANSWERS, PARTS = 50, 3, 20, 5
 # Scrolls by a fast flick's worth in each frame, and returns the milliseconds between frames.

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 from earmark.learning import fusion
 
 GENRES = ["Rap", "Jazz", "Country", "Electronic", "Pop/Rock"]

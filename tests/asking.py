@@ -9,7 +9,7 @@ from playback import KEY, Playback, Recordings
 
 from earmark.errors import Missing
 from earmark.online.lookup import look_up
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest_plugins = ["collection"]
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -34,3 +35,8 @@ def encoder():
         return fetch_encoder(None)
     except Missing as missing:
         pytest.skip(str(missing))
+
+
+@pytest.fixture
+def working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

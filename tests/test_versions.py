@@ -14,12 +14,12 @@ import pytest
 from earmark.audio import decode
 from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import Excerpt
-from earmark.corpus.songs import Labels, Tag
+from earmark.corpus.tags import Labels, Tag
 from earmark.errors import Missing
-from earmark.experiment.learners import LEARNERS, learner_module
-from earmark.experiment.systems import System
 from earmark.features import registry
 from earmark.features.assets import attach_assets
+from earmark.pipeline.learners import LEARNERS, learner_module
+from earmark.pipeline.systems import System
 from earmark.resources import EXAMPLE
 from earmark.settings import Settings
 

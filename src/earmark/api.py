@@ -20,24 +20,24 @@ from earmark._util.progress import song_progress
 from earmark._util.workers import Workers
 from earmark.cache import Cache
 from earmark.cache.pruning import add_reference
-from earmark.config import merged
 from earmark.corpus.songs import Skipped
 from earmark.errors import UserError
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment
-from earmark.experiment import systems as registered
-from earmark.experiment.dataset import Dataset, extract_features, read_dataset
-from earmark.experiment.feature_set import FeatureSet
-from earmark.experiment.gathering import gather
-from earmark.experiment.loose_songs import dataset_of_files, dataset_of_signals
-from earmark.experiment.selection import select
-from earmark.experiment.splitting import split_songs
-from earmark.experiment.tagging import AnyPath, Tagger, expand
-from earmark.experiment.training import score_fold, train_model
 from earmark.options import validate
+from earmark.pipeline import systems as registered
+from earmark.pipeline.dataset import Dataset, extract_features, read_dataset
+from earmark.pipeline.feature_set import FeatureSet
+from earmark.pipeline.loose_songs import dataset_of_files, dataset_of_signals
+from earmark.pipeline.stages.evaluate import gather
+from earmark.pipeline.stages.select import select
+from earmark.pipeline.stages.split import split_songs
+from earmark.pipeline.stages.train import score_fold, train_model
+from earmark.pipeline.tagger import AnyPath, Tagger, expand
 from earmark.report import tables
 from earmark.report.scores import score_table
 from earmark.settings import Settings, SplitTables
+from earmark.settings.sources import merged
 
 Signal = tuple[ArrayLike, int]
 LOG = logging.getLogger("earmark")

@@ -11,8 +11,8 @@ from earmark.audio import blocks
 from earmark.audio.decode import audio_key, decode
 from earmark.audio.excerpt import Excerpt
 from earmark.errors import Missing
-from earmark.experiment.duplicates import near_copies
 from earmark.features.audio import recording, rhythm
+from earmark.pipeline.duplicates import near_copies
 
 SECONDS = 100
 CENTRES = [10, 30, 50, 70, 90]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from earmark.corpus.read import read_corpus
-from earmark.corpus.songs import UNKNOWN
-from earmark.metadata.embedded import Embedded
+from earmark.corpus.tags import UNKNOWN
+from earmark.pipeline.stages.read import read_corpus
 from earmark.settings import Settings
+from earmark.tagfiles.embedded import Embedded
 
 
 def touch(*names):

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from small_corpora import labels, library, touch
+from corpus.small_corpora import labels, library, touch
 
 from earmark.corpus.playlists import m3u_text, read_playlist
 from earmark.corpus.songs import Song

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from small_corpora import labels, read, table, touch
+from corpus.small_corpora import labels, read, table, touch
 
 from earmark.corpus.cal500 import parse_word
 from earmark.corpus.folder import find_audio, song_from_file

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from small_corpora import labels, library, table
+from corpus.small_corpora import labels, library, table
 
 from earmark._util.text import decode_text
 from earmark.corpus.groups import artist_groups

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from corpus.small_corpora import labels, read, table, touch
 from sklearn.metrics import average_precision_score, roc_auc_score
-from small_corpora import labels, read, table, touch
 
-from earmark.corpus.numbers import read_song_features
-from earmark.corpus.scores import read_scores, scored_cells
 from earmark.errors import UserError
 from earmark.options import validate
 from earmark.settings import Settings
+from earmark.tables.features import read_song_features
+from earmark.tables.scores import read_scores, scored_cells
 
 pytestmark = pytest.mark.usefixtures("working_folder")
 

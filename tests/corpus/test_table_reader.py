@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from earmark.corpus import table_formats as table_module
 from earmark.corpus.cells import write_csv
-from earmark.corpus.numbers import read_feature_table, read_social_tags
 from earmark.corpus.table import read_table
 from earmark.corpus.table_formats import MAX_BYTES
 from earmark.errors import UserError
+from earmark.tables.features import read_feature_table, read_social_tags
 
 CELLS = st.text('aZ09é€’ ,;\t"\n/&', max_size=8).map(str.strip)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from earmark._util.files import write_atomically
 from earmark.corpus.cells import save_csv
-from earmark.corpus.songs import Corpus, Labels, Skipped, Song, Tag
+from earmark.corpus.songs import Corpus, Skipped, Song
+from earmark.corpus.tags import Labels, Tag
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.learning.base import decide, priors

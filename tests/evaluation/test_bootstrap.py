@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from experiments import experiment_of, fixed_system, noisy_system, random_labels
+from evaluation.experiments import experiment_of, fixed_system, noisy_system, random_labels
 from scipy import stats
 from sklearn import metrics as reference
 

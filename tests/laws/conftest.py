@@ -1,6 +1,5 @@
 import pytest
 from laws.user import User, make_library
-from library.conftest import weights as weights
 
 from earmark._util.workers import Workers
 from earmark.errors import Missing

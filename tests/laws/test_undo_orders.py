@@ -7,7 +7,7 @@ import mediafile
 import pytest
 from laws.user import DARK, TABLE
 
-from earmark.metadata.embedded import read_embedded
+from earmark.tagfiles.embedded import read_embedded
 
 STORED = Path(__file__).parents[1] / "stored"
 

@@ -16,9 +16,9 @@ from workflow.running import RATE, tune
 
 from earmark import cli
 from earmark.audio.encode import write_audio
-from earmark.library.index import read_index
 from earmark.review.calls import CALLS
 from earmark.review.state import Session
+from earmark.search.index import read_index
 
 TABLE = Path("results/predictions.csv")
 ANSWERS = Path("earmark-data/answers.csv")

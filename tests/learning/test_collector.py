@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 from earmark.learning import fusion
 from earmark.learning.fusion import closeness
 

@@ -4,7 +4,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 
-from earmark.corpus.songs import Labels, Tag
+from earmark.corpus.tags import Labels, Tag
 from earmark.errors import UserError
 from earmark.learning import estimator
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as TheirRidge
 from sklearn.metrics import f1_score, roc_auc_score
 
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 from earmark.learning import fusion
 from earmark.learning.base import priors
 from earmark.learning.fusion import experts

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, roc_auc_score
 
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 from earmark.learning import boosting, estimator, fusion, linear, svm
 from earmark.learning.base import best_thresholds, priors
 

@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 from earmark.learning import linear
 
 

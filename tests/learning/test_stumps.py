@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from earmark.corpus.songs import Labels, Tag
+from earmark.corpus.tags import Labels, Tag
 from earmark.learning import boosting
 from earmark.learning.stumps import AbstainingBoost
 

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import RATE, Excerpt
-from earmark.corpus.songs import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 from earmark.errors import UserError
 from earmark.evaluation.metrics import auc_per_fold
 from earmark.features.audio import labrosa_spectral, labrosa_temporal

@@ -10,7 +10,7 @@ from earmark.errors import UserError
 from earmark.online.names import is_by, query_for
 from earmark.online.store import Store
 from earmark.options import validate
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 pytest_plugins = ["asking"]
 

@@ -17,7 +17,7 @@ from earmark.online.http import Client, Service, body_of, download
 from earmark.online.lastfm import LASTFM
 from earmark.online.transport import Failure
 from earmark.options import validate
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 pytest_plugins = ["asking"]
 

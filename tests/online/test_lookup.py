@@ -26,7 +26,7 @@ from earmark.corpus.songs import Song
 from earmark.errors import Missing
 from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
 from earmark.online.lookup import look_up
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 pytest_plugins = ["asking"]
 

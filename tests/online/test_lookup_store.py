@@ -10,7 +10,7 @@ from playback import Known, serve_songs
 
 from earmark.corpus.songs import Song
 from earmark.features.lyrics.lyrics_emotions.assets import fetch_lexicon
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 pytest_plugins = ["asking"]
 

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 from collection import command
-from library.conftest import weights as weights
 from review.reviewing import Server, make_music
 
 

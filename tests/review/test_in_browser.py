@@ -9,7 +9,7 @@ from collection import command, retag
 from playwright.sync_api import expect, sync_playwright
 from review.reviewing import BATTLE, FOREIGN, MARKUP, MISLABELLED, Server
 
-from earmark.metadata.embedded import read_embedded
+from earmark.tagfiles.embedded import read_embedded
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]

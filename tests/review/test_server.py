@@ -12,8 +12,8 @@ from collection import command, retag
 from PIL import Image
 from review.reviewing import BATTLE, CALM, FOREIGN, MISLABELLED, Server
 
-from earmark.library.index import read_index
-from earmark.metadata.embedded import read_embedded
+from earmark.search.index import read_index
+from earmark.tagfiles.embedded import read_embedded
 
 pytestmark = pytest.mark.slow
 

@@ -8,8 +8,8 @@ from earmark.errors import exit_on_user_error
 
 with exit_on_user_error():
     from earmark._util.digests import stat_digest
-    from earmark.experiment import systems
-    from earmark.experiment.context import may_look_up
+    from earmark.pipeline import systems
+    from earmark.pipeline.context import may_look_up
     from earmark.workflow.handlers import Handlers, share_package
     from earmark.workflow.setup import AUDIO, CONTEXT, CORPUS, SYSTEMS, TRAINING, Setup
 

@@ -21,7 +21,7 @@ rule read_corpus:
         settings=SETUP.uses(*CORPUS),
         is_example=SETUP.is_example,
         library=lambda wildcards: SURVEY.digest,
-        code=SETUP.code("corpus", "metadata", "experiment/scanning.py", "experiment/fingerprints.py"),
+        code=SETUP.code("corpus", "tagfiles", "labels", "tables", "pipeline"),
         retry=SETUP.retry("read_corpus"),
     script:
         "../scripts/read_corpus.py"

@@ -17,7 +17,7 @@ rule split_songs:
         runtime=SETUP.runtime(per_song=0.005),
     params:
         settings=SETUP.uses(*SYSTEMS, "folds", "group_by", "seed", "repeats"),
-        code=SETUP.code("experiment"),
+        code=SETUP.code("pipeline"),
     script:
         "../scripts/split_songs.py"
 
@@ -40,7 +40,7 @@ rule train_fold:
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
         settings=SETUP.uses(*TRAINING),
-        code=SETUP.code("experiment", "learning"),
+        code=SETUP.code("pipeline", "learning"),
         classifiers=SETUP.classifiers(),
     script:
         "../scripts/train_fold.py"
@@ -67,7 +67,7 @@ rule train_model:
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
         settings=SETUP.uses(*TRAINING, "excerpt", "decode_seconds"),
-        code=SETUP.code("experiment", "learning", "library/publishing.py", "library/published.py"),
+        code=SETUP.code("pipeline", "learning", "workspace"),
     script:
         "../scripts/train_model.py"
 
@@ -114,6 +114,6 @@ rule fit_on_all:
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
         settings=SETUP.uses(*TRAINING, "tables"),
-        code=SETUP.code("experiment", "learning"),
+        code=SETUP.code("pipeline", "learning"),
     script:
         "../scripts/fit_on_all.py"

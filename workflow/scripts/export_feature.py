@@ -1,4 +1,4 @@
-from earmark.experiment.dataset import Dataset, extract_features
+from earmark.pipeline.dataset import Dataset, extract_features
 from earmark.workflow.exports import export_feature
 from earmark.workflow.job import load, running
 

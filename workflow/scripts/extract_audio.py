@@ -1,7 +1,7 @@
-from earmark.experiment.extraction import audio_items, extract_rows
-from earmark.experiment.values import write_shard
 from earmark.features.assets import prepare_features
 from earmark.features.reading import Reader
+from earmark.pipeline.song_steps import audio_items, extract_rows
+from earmark.pipeline.values import write_shard
 from earmark.workflow.job import load, running
 
 with running(snakemake) as job:

@@ -1,7 +1,7 @@
-from earmark.experiment.context import CONTEXT, extract_context
-from earmark.experiment.values import write_shard
+from earmark.pipeline.context import CONTEXT, extract_context
+from earmark.pipeline.values import write_shard
 from earmark.workflow.job import load, running
-from earmark.workflow.survey import in_shard
+from earmark.workflow.shards import in_shard
 
 with running(snakemake) as job:
     corpus, social, (features, _) = (load(snakemake.input[name]) for name in ("corpus", "social", "assets"))

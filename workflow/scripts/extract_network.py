@@ -1,8 +1,8 @@
-from earmark.experiment.extraction import audio_items, context_items, extract_rows
-from earmark.experiment.values import write_shard
 from earmark.features.reading import Reader
+from earmark.pipeline.song_steps import audio_items, context_items, extract_rows
+from earmark.pipeline.values import write_shard
 from earmark.workflow.job import load, running
-from earmark.workflow.survey import in_shard
+from earmark.workflow.shards import in_shard
 
 with running(snakemake) as job:
     (features, _), rows = load(snakemake.input.assets), {}

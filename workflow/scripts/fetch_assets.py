@@ -1,7 +1,7 @@
 from earmark.errors import Failed
-from earmark.experiment.context import with_source
-from earmark.experiment.systems import feature_sources
 from earmark.features.assets import prepare_features
+from earmark.pipeline.context import with_source
+from earmark.pipeline.systems import feature_sources
 from earmark.workflow.job import load, running
 
 with running(snakemake) as job:

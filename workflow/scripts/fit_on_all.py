@@ -1,4 +1,4 @@
-from earmark.experiment.training import Trainer, feature_importances
+from earmark.pipeline.stages.train import Trainer, feature_importances
 from earmark.workflow.exports import export_features
 from earmark.workflow.inputs import feature_set
 from earmark.workflow.job import load, running

@@ -1,6 +1,6 @@
 from functools import partial
 
-from earmark.experiment.context import look_up_songs
+from earmark.pipeline.context import look_up_songs
 from earmark.workflow.job import load, running
 
 with running(snakemake) as job:

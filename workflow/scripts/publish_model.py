@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from earmark.library.answers import Answers
 from earmark.workflow.job import load, running
+from earmark.workspace.answers import Answers
 
 with running(snakemake) as job:
     model = {Path(snakemake.output.model): Path(snakemake.input.model).read_bytes()}

@@ -1,5 +1,5 @@
-from earmark.config import songs_key
-from earmark.experiment.dataset import read_dataset
+from earmark.pipeline.dataset import read_dataset
+from earmark.settings.sources import songs_key
 from earmark.workflow.job import running
 
 with running(snakemake) as job:

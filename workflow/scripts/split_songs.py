@@ -1,6 +1,6 @@
 from earmark.corpus.cells import save_csv
-from earmark.experiment.selection import select
-from earmark.experiment.splitting import split_songs
+from earmark.pipeline.stages.select import select
+from earmark.pipeline.stages.split import split_songs
 from earmark.workflow.inputs import feature_set
 from earmark.workflow.job import running
 

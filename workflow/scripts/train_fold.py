@@ -1,5 +1,5 @@
 from earmark._util import arrays
-from earmark.experiment.training import score_fold
+from earmark.pipeline.stages.train import score_fold
 from earmark.workflow.inputs import feature_set
 from earmark.workflow.job import load, running
 

@@ -1,7 +1,7 @@
-from earmark.experiment.fingerprints import Fingerprints
-from earmark.experiment.predicting import predict_songs
-from earmark.experiment.training import train_model
-from earmark.library.publishing import corpus_table
+from earmark.pipeline.fingerprints import Fingerprints
+from earmark.pipeline.stages.predict import predict_songs
+from earmark.pipeline.stages.publish import corpus_table
+from earmark.pipeline.stages.train import train_model
 from earmark.workflow.inputs import feature_set
 from earmark.workflow.job import load, running
 

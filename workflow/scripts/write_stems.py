@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import RATE
 from earmark.errors import Missing, UserError
-from earmark.experiment.stems import separate_song
 from earmark.features.reading import Reader
+from earmark.pipeline.stems import separate_song
 from earmark.workflow.job import running
 
 with running(snakemake) as job:

@@ -12,8 +12,8 @@ import av
 from earmark._util.media import LENIENT_TAGS, OPEN_OPTIONS
 from earmark.audio import ogg
 from earmark.errors import Failed, Missing
-from earmark.metadata.containers import swollen_frames
-from earmark.metadata.source import blanked
+from earmark.tagfiles.formats.containers import swollen_frames
+from earmark.tagfiles.formats.source import blanked
 
 
 class _NotAudio(Missing):

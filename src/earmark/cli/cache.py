@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     from earmark.cache import pruning
-    from earmark.library.workspace import Workspace
     from earmark.options import validate
     from earmark.settings import Settings
+    from earmark.workspace import Workspace
 
     folder = validate(Settings, {"cache": options.cache} if options.cache else Workspace.open().given).cache
     if not folder.is_dir():

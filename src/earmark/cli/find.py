@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from earmark.cli.arguments import one_thread, positive
-from earmark.cli.changes import warn
+from earmark.cli.output import warn
 from earmark.errors import UserError
 
 COLUMNS = ("path", "artist", "title", "score")
@@ -26,9 +26,9 @@ def main(options: argparse.Namespace) -> int:
     from earmark._util.text import printable
     from earmark.corpus.cells import path_text, write_csv
     from earmark.corpus.playlists import m3u_text
-    from earmark.library.catalogue import open_catalogue
-    from earmark.library.finding import rank, read_examples
-    from earmark.library.workspace import Workspace
+    from earmark.search.catalogue import open_catalogue
+    from earmark.search.ranking import rank, read_examples
+    from earmark.workspace import Workspace
 
     words = " ".join(options.words)
     if not (words.strip() or options.like):

@@ -33,11 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     one_thread()
-    from earmark.cli.changes import say
+    from earmark.cli.output import say
     from earmark.cli.progress import Progress
     from earmark.cli.summary import summary
-    from earmark.library.learning import learn
-    from earmark.library.workspace import Workspace
+    from earmark.pipeline.learn import learn
+    from earmark.workspace import Workspace
 
     workspace = Workspace.to_learn(
         options.library, options.playlist, dict(options.config), start_over=options.start_over

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from earmark.config import REMEMBERED
 from earmark.errors import UserError
 from earmark.resources import PROFILES, SNAKEFILE
+from earmark.settings.sources import REMEMBERED
 from earmark.workflow import BRIEF
 
 HELP = """\

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from earmark.library.learning import Learned
-from earmark.library.quality import TagQuality, lookalikes
-from earmark.library.results_folder import LEFT_OUT
+from earmark.pipeline.learn import Learned
+from earmark.search.quality import TagQuality, lookalikes
+from earmark.workspace.results import LEFT_OUT
 
 SHOWN = 5  # of any list of names
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark.cli.arguments import one_thread, positive, probability, setting
-from earmark.cli.changes import warn
+from earmark.cli.output import warn
 from earmark.errors import UserError
 
 if TYPE_CHECKING:
-    from earmark.experiment.tagging import FileTagger, TaggedFile
-    from earmark.library.workspace import Workspace
+    from earmark.pipeline.tagger import FileTagger, TaggedFile
+    from earmark.workspace import Workspace
 
 # The settings that say where things are. A model's own options come from the model.
 PLACES = ("cache", "musicnn_weights", "sentence_encoder", "feature_files", "networks", "decode_seconds")
@@ -43,9 +43,9 @@ def main(options: argparse.Namespace) -> int:
 
     from earmark._util.text import printable
     from earmark.corpus.cells import write_csv
-    from earmark.experiment.prediction_rows import PredictionRow
-    from earmark.experiment.tagging import expand
-    from earmark.library.workspace import Workspace
+    from earmark.pipeline.tagger import expand
+    from earmark.workspace import Workspace
+    from earmark.workspace.prediction_table import PredictionRow
 
     warnings.showwarning = lambda message, *_, **__: warn(str(message))
     model, paths = (options.paths[0], options.paths[1:]) if _starts_with_model(options.paths) else (None, options.paths)
@@ -102,8 +102,8 @@ def _starts_with_model(paths: list[str]) -> bool:
 
 
 def _tagger(model: str | None, workspace: "Workspace") -> "FileTagger":
-    from earmark.experiment.tagging import load
-    from earmark.library.tagging import StockTagger
+    from earmark.pipeline.stock_tagger import StockTagger
+    from earmark.pipeline.tagger import load
 
     if model:
         return load(model, **{key: workspace.given[key] for key in PLACES if key in workspace.given})

@@ -3,7 +3,7 @@
 import argparse
 
 from earmark.cli.arguments import one_thread
-from earmark.cli.changes import complain, files, say, show
+from earmark.cli.output import complain, files, say, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     one_thread()
-    from earmark.library.undo import apply_undo, plan_undo
-    from earmark.library.workspace import Workspace
+    from earmark.workspace import Workspace
+    from earmark.writes.undo import apply_undo, plan_undo
 
     if (plan := plan_undo(Workspace.for_any_files())) is None:
         say("Nothing to undo: no write from this folder is left to take back.")

@@ -5,11 +5,11 @@ import sys
 from typing import TYPE_CHECKING
 
 from earmark.cli.arguments import one_thread, probability
-from earmark.cli.changes import complain, files, say, show, warn
+from earmark.cli.output import complain, files, say, show, warn
 from earmark.errors import UserError
 
 if TYPE_CHECKING:
-    from earmark.library.writing import WritePlan
+    from earmark.writes.changes import WritePlan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     one_thread()
-    from earmark.library.writing import apply
+    from earmark.writes.changes import apply
 
     plan = _plan(options)
     for fault in plan.faults:
@@ -63,10 +63,10 @@ def main(options: argparse.Namespace) -> int:
 
 def _plan(options: argparse.Namespace) -> "WritePlan":
     from earmark.cli.progress import Progress
-    from earmark.library.predictions import read_predictions
-    from earmark.library.workspace import Workspace
-    from earmark.library.write_plan import plan_write
-    from earmark.library.write_request import WriteRequest
+    from earmark.workspace import Workspace
+    from earmark.workspace.predictions import read_predictions
+    from earmark.writes.plan import plan_write
+    from earmark.writes.request import WriteRequest
 
     table, least = options.predictions, options.min_probability
     workspace = Workspace.open() if table is None else Workspace.for_any_files()

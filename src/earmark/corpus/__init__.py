@@ -1,1 +1,1 @@
-"""Tables, folders and CAL500, read into songs and labels."""
+"""Songs and their own labels, from folders, tables, benchmarks and playlists."""

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from earmark._util.text import folded, tidy
-from earmark.corpus.labels import Category, from_flags
 from earmark.corpus.listing import Listing
-from earmark.corpus.songs import Song, Tag
+from earmark.corpus.songs import Song
 from earmark.corpus.table import read_lines, table_error
+from earmark.corpus.tags import Category, Tag, from_flags
 
 FILES = ("songNames.txt", "vocab.txt", "hardAnnotations.txt")
 

@@ -9,7 +9,7 @@ from earmark.corpus.cells import path_text
 from earmark.corpus.folder import is_audio
 from earmark.corpus.songs import Song
 from earmark.errors import Failed, Missing
-from earmark.metadata.embedded import read_content
+from earmark.tagfiles.embedded import read_content
 
 MAX_LYRICS_BYTES = 2**20
 MAX_COVER_BYTES = 64 * 2**20

@@ -10,12 +10,12 @@ import numpy as np
 
 from earmark._util.text import folded, name_key, split_values, tidy
 from earmark.corpus.cells import path_text
-from earmark.corpus.labels import Category, from_flags, from_values
 from earmark.corpus.song_table import SongTable
-from earmark.corpus.songs import UNKNOWN, Song
+from earmark.corpus.songs import Song
 from earmark.corpus.spellings import respell
+from earmark.corpus.tags import UNKNOWN, Category, from_flags, from_values
 from earmark.errors import UserError, nearest
-from earmark.metadata.embedded import Embedded
+from earmark.tagfiles.embedded import Embedded
 
 FLAGS_CATEGORY = "tags"
 

@@ -15,7 +15,7 @@ from earmark._util.text import folded, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import Listing, Listings
 from earmark.corpus.songs import Song
-from earmark.metadata.embedded import Embedded, read_embedded
+from earmark.tagfiles.embedded import Embedded, read_embedded
 
 _AUDIO = re.compile(
     r"\.(aac|ac3|aif|aifc|aiff|ape|au|caf|dff|dsf|flac|m4a|m4b|mka|mp2|mp3|mp4|mpc|oga|ogg|opus|spx|tta|w64|wav|wave"

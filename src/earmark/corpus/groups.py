@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark._util.text import folded, name_key
 from earmark.corpus.fields import Fields
-from earmark.corpus.songs import Labels
+from earmark.corpus.tags import Labels
 
 # What rippers and players write where they know no name.
 _PLACEHOLDER = re.compile(r"[<\[(]?(unknown( artist| album)?|various( artists)?|v\.a\.|v/a|no artist)[>\])]?")

@@ -13,12 +13,12 @@ from earmark.corpus import cal500
 from earmark.corpus.benchmarks import open_layout
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import find_audio, is_audio
-from earmark.corpus.labels import Category
 from earmark.corpus.listing import Listings, path_id
 from earmark.corpus.playlists import playlist_files
 from earmark.corpus.song_table import SongTable, read_song_table, without_audio
 from earmark.corpus.songs import Skipped, Song
 from earmark.corpus.splits import join_parts, split_by_column
+from earmark.corpus.tags import Category
 from earmark.errors import UserError
 from earmark.settings import Settings, SplitTables
 

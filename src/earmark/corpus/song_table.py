@@ -15,9 +15,10 @@ from earmark.corpus.benchmarks import Layout
 from earmark.corpus.cells import flag_value, path_text
 from earmark.corpus.folder import is_audio
 from earmark.corpus.listing import Listings, cell_id
-from earmark.corpus.songs import UNKNOWN, Skipped, Song
+from earmark.corpus.songs import Skipped, Song
 from earmark.corpus.table import ID_COLUMNS, PATH_COLUMNS, Table
 from earmark.corpus.table_formats import Row
+from earmark.corpus.tags import UNKNOWN
 from earmark.errors import UserError
 
 MAX_SONGS = 2_000_000

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from earmark.corpus.standings import Standings
+from earmark.corpus.tags import UNKNOWN, Labels, Tag
 
-UNKNOWN = -1
+if TYPE_CHECKING:
+    from earmark.labels.standings import Standings
+
 SPLITS = ("train", "validation", "test")
 # Stages of `Skipped`: a song that takes no part at all, and a cover or lyrics file that its songs do without.
 DROPPED, SIDE_FILE = "song", "side file"
@@ -33,38 +34,6 @@ class Song:
     group: str = ""  # the folded value of `group_by`; a song without one is a group of its own
     split: str = ""  # one of `SPLITS` in a corpus with a fixed split, where `fold` is empty
     absent_path: str = ""  # in place of `path`, in a table whose audio is not at hand; embeddings may be named after it
-
-
-class Tag(NamedTuple):
-    """A tag is known by its category and its name: `mood: Calm` and `genre: Calm` are two."""
-
-    category: str
-    name: str
-
-
-@dataclass(frozen=True)
-class Labels:
-    """`truth` is (songs, tags) of 1, 0 or `UNKNOWN`. A song may be known for some tags of a category only.
-
-    The tags of a category are adjacent. In each of the categories in `classes`, a song has at most one tag.
-    The categories in `positive_only` were taught by examples, as a playlist teaches: learners take their unknown songs
-    as weak negatives, and 0 means an explicit "not this tag".
-    """
-
-    tags: list[Tag]
-    truth: NDArray[np.int8]
-    classes: tuple[str, ...] = ()
-    positive_only: tuple[str, ...] = ()
-
-    @property
-    def categories(self) -> dict[str, NDArray[np.intp]]:
-        """The columns of each category."""
-        names = np.array([tag.category for tag in self.tags])
-        return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names.tolist())}
-
-    def rows(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Labels":
-        """The labels of some of the songs."""
-        return replace(self, truth=self.truth[rows])
 
 
 class Skipped(NamedTuple):

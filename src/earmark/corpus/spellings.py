@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from earmark._util.text import folded, spelling_key, split_values, tidy
-from earmark.corpus.labels import Category
+from earmark.corpus.tags import Category
 
 # What rippers, shops and players write where they know no value, as `spelling_key` folds it.
 _PLACEHOLDER = re.compile(

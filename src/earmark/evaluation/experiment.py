@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.types import Floats, Indices, Mask
-from earmark.corpus.songs import Labels, Skipped, Song
+from earmark.corpus.songs import Skipped, Song
+from earmark.corpus.tags import Labels
 
 Load = Callable[[], tuple[Floats, Mask]]
 FEWEST_FOLDS_FOR_T_TEST = 5

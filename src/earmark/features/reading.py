@@ -14,7 +14,7 @@ from earmark.audio import decode
 from earmark.corpus.content import read_cover, read_lyrics
 from earmark.corpus.songs import Song
 from earmark.errors import Failed, Missing
-from earmark.metadata import embedded
+from earmark.tagfiles import embedded
 
 
 def reader_versions(source: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from earmark._util.types import Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
 
 # A (songs, dimensions) matrix per feature. A song that lacks the feature has a row of NaN; a user's own table may

@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy.special import expit
 
 from earmark._util.types import Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth, auc_per_tag
 from earmark.learning import base
 from earmark.learning.adaboost import Stumps, fit_stumps

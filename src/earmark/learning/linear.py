@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
 from earmark.learning import base
 from earmark.learning.base import Blocks, Prediction

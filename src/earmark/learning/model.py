@@ -16,7 +16,7 @@ from earmark._util import arrays
 from earmark._util.code import code_digest
 from earmark._util.digests import content_digest
 from earmark.audio.decode import Span
-from earmark.corpus.songs import Labels, Tag
+from earmark.corpus.tags import Labels, Tag
 from earmark.errors import UserError
 from earmark.features.base import Arrays
 from earmark.features.reading import reader_versions

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from earmark._util.types import Doubles, Floats
-from earmark.corpus.songs import UNKNOWN
+from earmark.corpus.tags import UNKNOWN
 from earmark.evaluation.metrics import Truth
 from earmark.learning.adaboost import Stumps, fit_stumps
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from earmark._util.types import Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.learning import base
 from earmark.learning.scaling import Scaler
 

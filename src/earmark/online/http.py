@@ -17,7 +17,7 @@ from urllib3.util import Retry
 
 from earmark.errors import Missing
 from earmark.online.transport import PRODUCT, Failure, Reply, Transient, Transport
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 T = TypeVar("T")
 

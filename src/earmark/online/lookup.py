@@ -12,7 +12,7 @@ from earmark.online.names import Query, query_for
 from earmark.online.session import NotStored, Session
 from earmark.online.store import Answer, NewerEntry
 from earmark.online.transport import Failure
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 Source = Callable[[Session, Query], Answer]
 

@@ -12,7 +12,7 @@ from earmark.online.http import MAX_IMAGE_BYTES, Client, Service, body_of
 from earmark.online.names import Question
 from earmark.online.store import Answer, Store
 from earmark.online.transport import Failure, Reply
-from earmark.service_settings import Services
+from earmark.settings.services import Services
 
 MAX_LYRICS_CHARACTERS = 100_000
 

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from earmark._util.types import Doubles
 from earmark.evaluation.assessment import ALL_TAGS, Assessment, Columns
-from earmark.report.standing import ranked
+from earmark.report.ranking import ranked
 from earmark.report.text import count, percent, shorten, width
 
 MOST_CATEGORIES, MOST_COLUMNS = 23, 4

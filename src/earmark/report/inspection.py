@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.types import Floats
-from earmark.corpus.songs import Tag
+from earmark.corpus.tags import Tag
 from earmark.evaluation.assessment import Assessment, Performance
 from earmark.evaluation.metrics import Curves, defined_mean, fold_rows, mean_curves
 

@@ -25,7 +25,7 @@ from earmark.report import glossary, inspection, left_out, text, typeset
 from earmark.report.figures import Rendering, themed
 from earmark.report.paths import RelativePaths
 from earmark.report.predicted import Tagging, predicted
-from earmark.report.standing import standing
+from earmark.report.ranking import standing
 from earmark.report.suspects import suspects
 
 # Bounds on what grows with the corpus. The CSV files hold everything.

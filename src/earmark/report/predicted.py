@@ -7,8 +7,9 @@ import numpy as np
 
 from earmark._util.types import Indices
 from earmark.corpus.cells import path_text
-from earmark.corpus.songs import Corpus, Skipped, Song, Tag
-from earmark.experiment.prediction_rows import PredictionRow
+from earmark.corpus.songs import Corpus, Skipped, Song
+from earmark.corpus.tags import Tag
+from earmark.workspace.prediction_table import PredictionRow
 
 MOST_SONGS = 300
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from earmark._util.types import Floats
-from earmark.corpus.songs import UNKNOWN
+from earmark.corpus.tags import UNKNOWN
 from earmark.evaluation.experiment import Experiment
 from earmark.report.tables import fold_labels
 

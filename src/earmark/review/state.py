@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from earmark._util.digests import file_stat
 from earmark.corpus.songs import Song
 from earmark.errors import UserError
-from earmark.library.catalogue import open_catalogue
-from earmark.library.results_folder import INDEX
-from earmark.library.searching import TextSearch
-from earmark.library.workspace import Workspace
 from earmark.review.jobs import EXPECTED, Jobs
+from earmark.search.catalogue import open_catalogue
+from earmark.search.text_search import TextSearch
+from earmark.workspace import Workspace
+from earmark.workspace.results import INDEX
 
 if TYPE_CHECKING:
-    from earmark.library.writing import Fault, Progress
+    from earmark.writes.changes import Fault, Progress
 
 CarryOut = Callable[["Progress"], tuple[int, list["Fault"]]]  # returns how many files it changed, and which it did not
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from earmark.corpus.songs import Corpus
-from earmark.experiment.feature_set import Block
+from earmark.pipeline.feature_set import Block
 from earmark.report.scores import feature_table
 from earmark.workflow.job import Job
 

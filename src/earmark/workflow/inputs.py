@@ -6,11 +6,11 @@ from typing import Any
 from earmark._util import arrays
 from earmark.errors import Missing
 from earmark.evaluation.experiment import Experiment
-from earmark.experiment.context import CONTEXT
-from earmark.experiment.feature_set import FeatureSet
-from earmark.experiment.gathering import gather
-from earmark.experiment.values import Row, read_shard
 from earmark.features.registry import Feature
+from earmark.pipeline.context import CONTEXT
+from earmark.pipeline.feature_set import FeatureSet
+from earmark.pipeline.stages.evaluate import gather
+from earmark.pipeline.values import Row, read_shard
 from earmark.workflow.job import Job, load
 
 

@@ -19,10 +19,10 @@ from earmark._util.workers import Workers
 from earmark.cache import Cache
 from earmark.cache.pruning import add_reference
 from earmark.errors import UserError, exit_on_user_error
-from earmark.library.results_folder import ResultsFolder
 from earmark.options import validate
 from earmark.settings import Settings
 from earmark.workflow import RUN
+from earmark.workspace.results import ResultsFolder
 
 UNFINISHED = "UNFINISHED.txt"
 

@@ -9,17 +9,17 @@ from typing import Any
 from earmark._util.code import PACKAGE, code_digest
 from earmark._util.digests import digest, stat_digest
 from earmark.errors import UserError, exit_on_user_error, nearest
-from earmark.experiment import systems
-from earmark.experiment.context import may_look_up
-from earmark.experiment.learners import learner_code
 from earmark.features import registry
 from earmark.features.reading import reader_versions
-from earmark.library.results_folder import ResultsFolder
-from earmark.library.workspace import Workspace
 from earmark.options import validate
+from earmark.pipeline import systems
+from earmark.pipeline.context import may_look_up
+from earmark.pipeline.learners import learner_code
 from earmark.resources import EXAMPLE
 from earmark.settings import Settings
-from earmark.workflow.survey import Survey
+from earmark.workflow.shards import Survey
+from earmark.workspace import Workspace
+from earmark.workspace.results import ResultsFolder
 
 EXAMPLE_SETTINGS = {"songs": EXAMPLE / "songs.csv", "tags": ["use", "kind"], "group_by": "game"}
 # The settings of each stage. Those that no later stage names are for reading the corpus.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from earmark._util.types import Floats, Indices, Mask
-from earmark.corpus.songs import Labels, Tag
+from earmark.corpus.tags import Labels, Tag
 from earmark.features.base import Arrays
 from earmark.learning.base import (
     Blocks,

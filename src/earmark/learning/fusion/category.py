@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
 from earmark.learning.base import with_weak_negatives
 from earmark.learning.fusion import few_shot

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.learning.base import with_weak_negatives
 
 LEAST_GROUPS = 5  # with fewer, holding one out would say nothing, and single songs are held out instead

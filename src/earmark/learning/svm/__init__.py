@@ -10,7 +10,7 @@ from pydantic import Field
 from scipy.special import expit, logit
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
-from earmark.corpus.songs import UNKNOWN, Labels
+from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.errors import UserError
 from earmark.evaluation.metrics import Truth, auc_per_tag
 from earmark.learning import base

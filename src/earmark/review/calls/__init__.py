@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import ConfigDict, validate_call
 
-from earmark.review.calls import answering, browsing, files, tags
+from earmark.review.calls import answers, files, lists, tags
 
 CALLS: dict[str, Callable[..., Any]] = {
     call.__name__: validate_call(config=ConfigDict(arbitrary_types_allowed=True))(call)
-    for module in (answering, browsing, files, tags)
+    for module in (answers, lists, files, tags)
     for call in module.CALLS
 }

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from earmark._util.text import name_key
 from earmark.corpus.cells import path_text
-from earmark.corpus.evidence import LABEL_FIELDS
 from earmark.errors import UserError
-from earmark.library.workspace import Workspace
-from earmark.review.calls.shown import Json
+from earmark.labels.evidence import LABEL_FIELDS
+from earmark.review.calls.replies import Json
 from earmark.review.jobs import Job
 from earmark.review.state import Session
+from earmark.workspace import Workspace
 
 if TYPE_CHECKING:
-    from earmark.library.writing import Change, Fault, Progress
-    from earmark.metadata.retag import Edit
+    from earmark.tagfiles.retag import Edit
+    from earmark.writes.changes import Change, Fault, Progress
 
 # The library's modules are imported where they are used, so that the first screen does not wait for them.
 
@@ -29,9 +29,9 @@ def learn(session: Session) -> Json:
     """Start what `earmark learn` does."""
 
     def work(job: Job) -> list[str]:
-        from earmark.library import learning
+        from earmark.pipeline import learn
 
-        return learning.learn(progress=job.report).notes
+        return learn.learn(progress=job.report).notes
 
     return asdict(session.jobs.start("learn", "Looking for songs", work))
 
@@ -41,9 +41,9 @@ def preview_write(session: Session, categories: list[str], field: str = "", gues
 
     A field that is named like a category takes that category alone. Any other takes those that were chosen for it.
     """
-    from earmark.library.write_plan import plan_write
-    from earmark.library.write_request import WriteRequest
-    from earmark.library.writing import apply
+    from earmark.writes.changes import apply
+    from earmark.writes.plan import plan_write
+    from earmark.writes.request import WriteRequest
 
     if not categories:
         raise UserError("choose at least one category")
@@ -72,7 +72,7 @@ def preview_undo(session: Session) -> Json:
     """Start planning how the last write would be taken back. The outcome is null if there is none."""
 
     def work(job: Job) -> Json | None:
-        from earmark.library.undo import apply_undo, plan_undo
+        from earmark.writes.undo import apply_undo, plan_undo
 
         if (plan := plan_undo(Workspace.open())) is None:
             return None

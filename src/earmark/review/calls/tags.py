@@ -5,15 +5,15 @@ from tempfile import TemporaryDirectory
 
 from pydantic import Base64Bytes
 
-from earmark.corpus.answers import PICKED
 from earmark.corpus.playlists import is_playlist, read_playlist
-from earmark.corpus.songs import Tag
-from earmark.corpus.tag_names import tag_key
+from earmark.corpus.tags import Tag
 from earmark.errors import UserError
-from earmark.library.finding import score_songs
-from earmark.review.calls.browsing import Words
-from earmark.review.calls.shown import Json, shown_songs
+from earmark.labels.answers import PICKED
+from earmark.labels.tag_names import tag_key
+from earmark.review.calls.lists import Words
+from earmark.review.calls.replies import Json, shown_songs
 from earmark.review.state import Session
+from earmark.search.ranking import score_songs
 
 
 def start_tag(session: Session, tag: Tag, words: Words = "", songs: list[str] = []) -> Tag:  # noqa: B006

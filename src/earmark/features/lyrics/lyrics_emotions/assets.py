@@ -6,8 +6,8 @@ from pathlib import Path
 from earmark._util.files import atomic
 from earmark.errors import Failed, Missing, UserError
 from earmark.features.lyrics.lyrics_emotions.norms import read_norms
-from earmark.service_settings import Services
 from earmark.settings import Settings
+from earmark.settings.services import Services
 
 MAX_LEXICON_BYTES = 4_000_000
 

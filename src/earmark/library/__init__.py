@@ -1,1 +1,0 @@
-"""A collector's work on a library of music."""

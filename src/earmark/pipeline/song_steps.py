@@ -1,0 +1,197 @@
+"""The per-song steps of one source, run for whatever the cache lacks."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from earmark._util.digests import digest, file_stat
+from earmark._util.workers import Workers
+from earmark.cache import Cache
+from earmark.cache.packs import Packs
+from earmark.cache.pruning import FILE_KEY
+from earmark.corpus.songs import Song
+from earmark.errors import Failed, Missing
+from earmark.features.base import Value
+from earmark.features.reading import Reader, reader_versions
+from earmark.features.registry import Feature
+from earmark.pipeline.scanning import FILES_PER_WORKER
+from earmark.pipeline.values import Row, encode
+
+if TYPE_CHECKING:
+    from earmark.online.store import Answer
+
+# Told how many songs are done, of how many that needed work.
+Progress = Callable[[int, int], object]
+SONGS_PER_WORKER = 12  # starting a worker costs as much as listening to about half as many
+
+
+@dataclass
+class Item:
+    """A song on its way through extraction. Its content is in a file, unless it is `given`, with its `key`."""
+
+    song: Song
+    given: Any = None
+    key: str = ""
+    is_title: bool = False
+    problem: str = ""
+    blobs: dict[str, bytes] = field(default_factory=dict)
+
+
+def audio_items(paths: Iterable[str]) -> dict[str, Item]:
+    """Return an item for each audio file, by its path."""
+    return {path: Item(Song("", path)) for path in paths if path}
+
+
+def context_items(
+    songs: Iterable[Song],
+    source: str,
+    social: Mapping[str, dict[str, float]] = {},
+    answers: Mapping[str, "Answer"] = {},
+) -> dict[str, Item]:
+    """Return an item for each song, by its id, with its own lyrics, cover or social tags, or else what was looked up.
+
+    A title stands in for lyrics that do not exist, but not for a look-up that failed.
+    """
+    items = {song.id: Item(song, social.get(song.id) if source == "social_tags" else None) for song in songs}
+    for item in items.values():
+        answer = answers.get(item.song.id)
+        if getattr(item.song, source, "") or item.given is not None:
+            pass
+        elif answer and answer.status == "failed":
+            item.problem = f"the look-up failed: {answer.reason}"
+        elif answer and answer.file:
+            item.song = replace(item.song, **{source: answer.file})
+        elif answer and answer.descriptors:
+            item.blobs["cover"] = encode(np.array(answer.descriptors, dtype=np.float32))
+        elif answer and answer.tags:
+            item.given = answer.tags
+        elif source == "lyrics" and item.song.title:
+            item.given, item.is_title = item.song.title, True
+        if item.given is not None:
+            item.key = digest(item.given)
+    return items
+
+
+def extract_rows(
+    items: Mapping[str, Item],
+    features: Iterable[Feature],
+    reader: Reader,
+    cache: Cache,
+    workers: Workers,
+    *,
+    prefix: str = "songs",
+    progress: Progress = lambda done, total: None,
+) -> dict[str, Row]:
+    """Return each item's values for the features of the reader's source. New cache packs are named by `prefix`."""
+    steps = {feature.step: feature for feature in features if feature.source == reader.source}
+    if not steps:
+        return {}
+    with cache.part(reader.source, prefix) as packs:
+        _identify([item for item in items.values() if reader.file(item.song)], reader, cache, packs, workers)
+        _describe([item for item in items.values() if item.key], steps, reader, cache, packs, workers, progress)
+    return {name: Row(item.key, item.problem, item.is_title, item.blobs.get) for name, item in items.items()}
+
+
+def _identify(items: Sequence[Item], reader: Reader, cache: Cache, packs: Packs, workers: Workers) -> None:
+    """Set each item's content key. A file is opened for it only if its path or its stat is new."""
+    reading = digest(reader_versions(reader.source), reader.span if reader.source == "audio" else None)
+    files = [reader.file(item.song) for item in items]
+    keys = [FILE_KEY + digest([reading, file, file_stat(file)]) for file in files]
+    known = packs.get(keys)
+    new = {key: index for index, key in enumerate(keys) if key not in known}
+    indices, problems = list(new.values()), {}
+    outcomes = workers.map(reader.key, [items[index].song for index in indices], per_worker=FILES_PER_WORKER)
+    for done, content_key in workers.counted(f"Checking {reader.source}", outcomes, len(indices)):
+        index = indices[done]
+        if isinstance(content_key, Missing):
+            problems[keys[index]] = str(content_key)
+            # A file that is absent will be noticed by its stat when it is back.
+            cache.failed |= isinstance(content_key, Failed) and any(file_stat(files[index]))
+        else:
+            known[keys[index]] = json.dumps([content_key, files[index]]).encode()
+            packs.put(keys[index], known[keys[index]])
+    for item, key in zip(items, keys, strict=True):
+        item.key, item.problem = (json.loads(known[key])[0], "") if key in known else ("", problems[key])
+
+
+def _describe(
+    items: Sequence[Item],
+    steps: Mapping[str, Feature],
+    reader: Reader,
+    cache: Cache,
+    packs: Packs,
+    workers: Workers,
+    progress: Progress,
+) -> None:
+    """Fill each item's blobs. Items with the same content are described once."""
+    endings = {step: digest(reader_versions(reader.source), feature.key) for step, feature in steps.items()}
+    for_titles = [step for step, feature in steps.items() if feature.takes_titles]
+    wanted = [
+        {step: f"{item.key}-{endings[step]}" for step in (for_titles if item.is_title else steps)} for item in items
+    ]
+    stored = packs.get(key for keys in wanted for key in keys.values())
+    tasks = {}
+    for item, keys in zip(items, wanted, strict=True):
+        if lacking := [steps[step] for step, key in keys.items() if key not in stored]:
+            tasks[item.key, item.is_title] = item, lacking
+
+    progress(0, len(tasks))
+    stage = "Listening" if reader.source == "audio" else f"Describing {reader.source.replace('_', ' ')}"
+    outcomes = workers.counted(stage, _run(list(tasks.values()), reader, workers), len(tasks))
+    for done, (item, values) in enumerate(outcomes, 1):
+        cache.computed[f"read {reader.source}"] += 1
+        for step, value in values.items():
+            stored[key := f"{item.key}-{endings[step]}"] = encode(value)
+            if isinstance(value, Failed):
+                cache.failed = True
+            else:
+                packs.put(key, stored[key])
+                cache.computed[f"extract {step}"] += 1
+        progress(done, len(tasks))
+    for item, keys in zip(items, wanted, strict=True):
+        item.blobs = {step: stored[key] for step, key in keys.items()}
+
+
+Task = tuple[Item, list[Feature]]
+Values = dict[str, Value | Missing]
+
+
+def _run(tasks: list[Task], reader: Reader, workers: Workers, *, singly: bool = False) -> Iterator[tuple[Item, Values]]:
+    """Hand out songs in batches as large as any feature takes. Those of a batch that crashed get a try each."""
+    size = 1 if singly else max((feature.batch_songs for _, features in tasks for feature in features), default=1)
+    batches = [tasks[first : first + size] for first in range(0, len(tasks), size)]
+    crashed = []
+    for index, values in workers.map(
+        partial(_describe_batch, reader), batches, per_worker=-(-SONGS_PER_WORKER // size)
+    ):
+        if not isinstance(values, Missing):
+            yield from zip((item for item, _ in batches[index]), values, strict=True)
+        elif size > 1:
+            crashed += batches[index]
+        else:
+            [(item, features)] = batches[index]
+            yield item, {feature.step: values for feature in features}
+    if crashed:
+        yield from _run(crashed, reader, workers, singly=True)
+
+
+def _describe_batch(reader: Reader, batch: list[Task]) -> list[Values]:
+    """In a worker: read each song once, and run each step on the songs that lack it."""
+    values: list[Values] = [{} for _ in batch]
+    takers: dict[str, tuple[Feature, dict[int, Any]]] = {}
+    for index, (item, features) in enumerate(batch):
+        try:
+            content = reader.read(item.song) if item.given is None else item.given
+        except Missing as missing:
+            values[index] = {feature.step: missing for feature in features}
+            continue
+        for feature in features:
+            takers.setdefault(feature.step, (feature, {}))[1][index] = content
+    for step, (feature, contents) in takers.items():
+        for index, value in zip(contents, feature.extract(list(contents.values())), strict=True):
+            values[index][step] = value
+    return values

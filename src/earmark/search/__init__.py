@@ -1,0 +1,1 @@
+"""A learned library: its index, its tags as they stand, and rankings of its songs."""

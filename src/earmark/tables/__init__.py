@@ -1,0 +1,1 @@
+"""Users' tables of numbers: features, embeddings, social tags and other systems' scores."""
