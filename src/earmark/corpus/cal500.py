@@ -8,7 +8,8 @@ import numpy as np
 from earmark._util.text import folded, tidy
 from earmark.corpus.listing import Listing
 from earmark.corpus.songs import Song
-from earmark.corpus.table import read_lines, table_error
+from earmark.corpus.table import read_lines
+from earmark.corpus.table_formats import TableError
 from earmark.corpus.tags import Category, Tag, from_flags
 
 FILES = ("songNames.txt", "vocab.txt", "hardAnnotations.txt")
@@ -39,20 +40,20 @@ def read_cal500(files: list[Path], audio: list[str]) -> tuple[list[Song], list[C
         first_rows: dict[str, int] = {}
         for row, line in lines:
             if first_rows.setdefault(line, row) != row:
-                raise table_error(path, f"{line!r} is also in row {first_rows[line]}", row)
+                raise TableError(path, f"{line!r} is also in row {first_rows[line]}", row)
     if len(annotations) != len(names):
-        raise table_error(files[2], f"{len(annotations)} rows for the {len(names)} songs of {files[0].name}")
+        raise TableError(files[2], f"{len(annotations)} rows for the {len(names)} songs of {files[0].name}")
     flags = np.empty((len(names), len(words)), dtype=np.int8)
     for song, (row, line) in enumerate(annotations):
         cells = re.findall(r"[^,;\s]+", line)
         if len(cells) != len(words) or not set(cells) <= {"0", "1"}:
-            raise table_error(files[2], f"expected a 0 or 1 for each of the {len(words)} words of {files[1].name}", row)
+            raise TableError(files[2], f"expected a 0 or 1 for each of the {len(words)} words of {files[1].name}", row)
         flags[song] = cells
 
     columns: dict[str, dict[str, int]] = {}
     for column, (row, word) in enumerate(words):
         if (tag := parse_word(word)) is None:
-            raise table_error(files[1], f"{word!r} belongs to none of CAL500's six categories", row)
+            raise TableError(files[1], f"{word!r} belongs to none of CAL500's six categories", row)
         columns.setdefault(tag.category, {})[tag.name] = column
     categories = [from_flags(name, list(tags), flags[:, list(tags.values())]) for name, tags in columns.items()]
 

@@ -13,7 +13,8 @@ from earmark._util.text import folded, printable, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import absolute
 from earmark.corpus.songs import Song
-from earmark.corpus.table import read_lines, table_error
+from earmark.corpus.table import read_lines
+from earmark.corpus.table_formats import TableError
 
 SUFFIXES = (".m3u", ".m3u8", ".pls")
 
@@ -53,7 +54,7 @@ def playlist_files(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         inside = [file for file in sorted(path.glob("[!.]*")) if is_playlist(file)] if path.is_dir() else [path]
         if not inside:
-            raise table_error(path, "no m3u, m3u8 or pls file in this folder")
+            raise TableError(path, "no m3u, m3u8 or pls file in this folder")
         files += inside
     return list(dict.fromkeys(files))
 
@@ -63,7 +64,7 @@ def read_entries(path: str | Path) -> list[str]:
     path = Path(path)
     lines = [line.lstrip("\ufeff") for _, line in read_lines(path)]
     if not is_playlist(path) or any("\0" in line for line in lines):
-        raise table_error(path, "not a playlist that can be read; export it as m3u, m3u8 or pls")
+        raise TableError(path, "not a playlist that can be read; export it as m3u, m3u8 or pls")
     if path.suffix.lower() == ".pls" or "[playlist]" in map(str.lower, lines[:1]):
         numbered = [(int(match[1]), match[2]) for line in lines if (match := _PLS_ENTRY.fullmatch(line))]
         return [entry for _, entry in sorted(numbered, key=lambda pair: pair[0])]

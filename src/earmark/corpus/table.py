@@ -10,8 +10,7 @@ from pathlib import Path
 from earmark._util.text import decode_text, name_key
 from earmark.corpus import table_formats
 from earmark.corpus.cells import unescape
-from earmark.corpus.table_formats import BadQuotes, Row, check_size, read_bytes, sheets_of
-from earmark.corpus.table_formats import table_error as table_error
+from earmark.corpus.table_formats import BadQuotes, Row, TableError, check_size, read_bytes, sheets_of
 from earmark.errors import UserError, nearest
 
 ID_COLUMNS = ("id", "song_id", "clip_id", "track_id")
@@ -19,6 +18,7 @@ PATH_COLUMNS = ("path", "file_path", "audio_path", "mp3_path", "filename", "file
 KEY_COLUMNS = (*ID_COLUMNS, *PATH_COLUMNS)
 
 HEADER_WITHIN_ROWS = 100
+table_error = TableError  # as a feature imports it, whose digest must not move
 
 _TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|gesamt|average|mean|count)[\s:(]*(\d[\d.,]* \w+\)?)?")
 _FIGURE = re.compile(r"([-+$€£]?\d[\d\s.,:%eE+-]*( \w+)?)?")
@@ -53,7 +53,7 @@ class Table:
 
     def error(self, cause: str, row: int | None = None) -> UserError:
         """Return an error that names this table and a row of it."""
-        return table_error(self.path, cause, row)
+        return TableError(self.path, cause, row)
 
 
 def read_table(
@@ -78,7 +78,7 @@ def read_table(
             break
     else:
         wanted = f"a column named {' or '.join(map(repr, key_columns))}" if keys else "any text"
-        raise table_error(path, f"found no header: none of its first rows has {wanted}")
+        raise TableError(path, f"found no header: none of its first rows has {wanted}")
     # The right delimiter is the one that splits the header into the most cells.
     top, (format_, rows) = min(found, key=lambda candidate: (len(candidate[0]), -len(candidate[0][-1][1])))
     (number, cells), rows = _join_levels(top, rows, keys)
@@ -149,7 +149,7 @@ def _body(path: Path, rows: Iterator[Row], as_written: list[str], header: list[s
                 cells[width - 1] = ";".join([cells[width - 1], *extra])  # MTG-Jamendo's tags run on past the header.
             elif extra and len(cells) > len(as_written):
                 cause = f"{len(cells)} cells under a header of {width}"
-                raise table_error(path, f"{cause}; put quotes around a value that holds the separator", number)
+                raise TableError(path, f"{cause}; put quotes around a value that holds the separator", number)
             cells = cells[:width] + [""] * (width - len(cells))
         if not raw:
             cells = list(map(str.strip, cells))

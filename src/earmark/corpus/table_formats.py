@@ -29,39 +29,45 @@ class Reading(NamedTuple):
     rows: Iterator[Row]
 
 
-class BadQuotes(UserError):
+class TableError(UserError):
+    """A fault in a user's file. `row` is as an editor numbers it."""
+
+    def __init__(self, path: Path | str, cause: str, row: int | None = None) -> None:
+        super().__init__(path, cause, row)
+        self.path, self.cause, self.row = path, cause, row
+
+    def __str__(self) -> str:
+        return f"{path_text(self.path)}{f', row {self.row}' if self.row else ''}: {self.cause}"
+
+
+class BadQuotes(TableError):
     """Also what comes of reading a table with another table's delimiter."""
-
-
-def table_error(path: Path, cause: str, row: int | None = None) -> UserError:
-    """Return an error that names the file, and the row as an editor numbers it."""
-    return UserError(f"{path_text(path)}{f', row {row}' if row else ''}: {cause}")
 
 
 def check_size(path: Path, *, size: int = 0, rows: int = 0, cells: int = 0) -> None:
     """Refuse a table that is too large to read as text."""
     if size > MAX_BYTES or rows > MAX_ROWS or cells > MAX_CELLS:
         limits = f"{MAX_BYTES >> 20} MB unpacked, {MAX_ROWS:,} rows and {MAX_CELLS:,} cells"
-        raise table_error(path, f"too large; the limits for a table are {limits}")
+        raise TableError(path, f"too large; the limits for a table are {limits}")
 
 
 def check_count(path: Path, rows: int, width: int) -> None:
     """Refuse a matrix that is too large to read as numbers."""
     if rows > MAX_ROWS or rows * width > MAX_NUMBERS:
-        raise table_error(path, f"too large; the limits are {MAX_ROWS:,} rows and {MAX_NUMBERS:,} numbers")
+        raise TableError(path, f"too large; the limits are {MAX_ROWS:,} rows and {MAX_NUMBERS:,} numbers")
 
 
 def read_bytes(path: Path, count: int | None = None) -> bytes:
     """Return the first `count` bytes of a user's file, or all of one that is within the limit."""
     try:
         if not path.is_file():
-            raise table_error(path, "not a file" if path.exists() else "no such file")
+            raise TableError(path, "not a file" if path.exists() else "no such file")
         if count is None:
             check_size(path, size=path.stat().st_size)
         with path.open("rb") as file:
             return file.read(count)
     except OSError as error:
-        raise table_error(path, error.strerror or str(error)) from None
+        raise TableError(path, error.strerror or str(error)) from None
 
 
 def sheets_of(path: Path, *, head: bool = False) -> list[list[Reading]]:
@@ -79,13 +85,13 @@ def sheets_of(path: Path, *, head: bool = False) -> list[list[Reading]]:
         content = content.rpartition(b"\n")[0] or content
     text = "\0" if start == b"\xd0\xcf\x11\xe0" else decode_text(content, prose=False)
     if "\0" in text:
-        raise table_error(path, "not a table that can be read; save it as CSV in UTF-8, xlsx or Parquet")
+        raise TableError(path, "not a table that can be read; save it as CSV in UTF-8, xlsx or Parquet")
     check_size(path, rows=max(text.count("\n"), text.count("\r")))
     content = text.rstrip("\x1a").encode("utf-8", "replace")
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="").readlines()
     if len(longest := max(lines, key=len, default="")) >= MAX_LINE_CHARACTERS:
         cause = f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
-        raise table_error(path, cause, lines.index(longest) + 1)
+        raise TableError(path, cause, lines.index(longest) + 1)
     return [[Reading(delimiter, _text_rows(path, lines, delimiter)) for delimiter in ",;\t"]]
 
 
@@ -101,9 +107,9 @@ def _text_rows(path: Path, lines: list[str], delimiter: str) -> Iterator[Row]:
                 done = start + reader.line_num
             return
         except csv.Error as error:
-            if delimiter == "," or "field limit" in str(error):
+            if delimiter == "," or sum(map(len, lines[done : start + reader.line_num])) > csv.field_size_limit():
                 cause = f"a quote is out of place or never closed, or a cell is too long ({error})"
-                raise BadQuotes(str(table_error(path, cause, done + 1))) from None
+                raise BadQuotes(path, cause, done + 1) from None
         # Tag editors export with `;` or tabs and quote nothing, so in `"Heroes" (live)` the quotes are text.
         yield done + 1, lines[done].rstrip("\r\n").split(delimiter)
         done += 1
@@ -122,7 +128,7 @@ def damage_named(path: Path, formats: str) -> Iterator[None]:
     except UserError:
         raise
     except Exception as error:
-        raise table_error(path, f"damaged, or not {formats} ({error})") from None
+        raise TableError(path, f"damaged, or not {formats} ({error})") from None
 
 
 def _workbook(path: Path) -> Iterator[Iterator[Row]]:

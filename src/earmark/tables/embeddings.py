@@ -17,8 +17,8 @@ from earmark._util.text import name_key
 from earmark._util.types import Floats
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import path_id
-from earmark.corpus.table import KEY_COLUMNS, table_error
-from earmark.corpus.table_formats import check_count, damage_named
+from earmark.corpus.table import KEY_COLUMNS
+from earmark.corpus.table_formats import TableError, check_count, damage_named
 
 _ID_ARRAYS = {name_key(name + plural) for name in (*KEY_COLUMNS, "key", "name") for plural in ("", "s")}
 _BLOCK_NUMBERS = 2**20
@@ -43,7 +43,7 @@ def read_npy_folder(folder: Path) -> tuple[list[str], Floats]:
     """Return the ids, which are the files' paths below the folder without `.npy`, and a row for each."""
     files = npy_files(folder)
     if not files:
-        raise table_error(folder, "no .npy file in this folder or below it")
+        raise TableError(folder, "no .npy file in this folder or below it")
     ids = [path_id(file[:-4], str(folder)) for file in files]
     return ids, _stack(folder, ids, lambda row: open(files[row], "rb"))  # noqa: PTH123 (`_stack` closes it)
 
@@ -65,7 +65,7 @@ def read_npz(path: Path) -> tuple[list[str], Floats]:
         matrices = [name for name, (shape, _, dtype) in headers.items() if len(shape) == 2 and dtype.kind in "fiub"]
         if len(matrices) != 1 or headers[matrices[0]].shape[0] != len(ids):
             found = ", ".join(f"{name[:-4]} {header.shape}" for name, header in list(headers.items())[:5])
-            raise table_error(path, f"expected one matrix with a row for each of the {len(ids)} ids, but found {found}")
+            raise TableError(path, f"expected one matrix with a row for each of the {len(ids)} ids, but found {found}")
         with archive.open(matrices[0]) as file:
             return ids, _checked(path, ids, _read_matrix(path, file))
 
@@ -73,7 +73,7 @@ def read_npz(path: Path) -> tuple[list[str], Floats]:
 def _read_ids(path: Path, file: IO[bytes]) -> list[str]:
     shape, _, dtype = _read_header(file)
     if dtype.kind not in "USiu":
-        raise table_error(
+        raise TableError(
             path, "its ids are neither plain text nor whole numbers; save them as np.array(ids, dtype=str)"
         )
     check_count(path, math.prod(shape), dtype.itemsize // 4)
@@ -105,24 +105,24 @@ def _stack(path: Path, ids: list[str], open_row: Callable[[int], IO[bytes]]) -> 
                     size = math.prod(shape)
                     if dtype.kind not in "fiub" or size != max(shape, default=1):
                         advice = "save one vector of numbers for each song, such as its mean over time"
-                        raise table_error(path, f"{id_!r} is an array of {dtype} with the shape {shape}; {advice}")
+                        raise TableError(path, f"{id_!r} is an array of {dtype} with the shape {shape}; {advice}")
                     if row == 0:
                         check_count(path, len(ids), size)
                         matrix = np.empty((len(ids), size), dtype=np.float32)
                     if size != matrix.shape[1]:
-                        raise table_error(path, f"{id_!r} has {size} numbers, but {ids[0]!r} has {matrix.shape[1]}")
+                        raise TableError(path, f"{id_!r} has {size} numbers, but {ids[0]!r} has {matrix.shape[1]}")
                     matrix[row] = np.frombuffer(file.read(size * dtype.itemsize), dtype, size)
             except (OSError, ValueError) as error:
-                raise table_error(path, f"{id_!r} cannot be read as an array ({path_text(error)})") from None
+                raise TableError(path, f"{id_!r} cannot be read as an array ({path_text(error)})") from None
     return _checked(path, ids, matrix)
 
 
 def _checked(path: Path, ids: list[str], matrix: NDArray[np.float32]) -> Floats:
     if not matrix.size:
-        raise table_error(path, "it holds no numbers")
+        raise TableError(path, "it holds no numbers")
     largest = np.fmax(np.fmax.reduce(matrix, axis=1), -np.fmin.reduce(matrix, axis=1))
     for row in np.flatnonzero(np.isinf(largest))[:1]:
-        raise table_error(path, f"{ids[row]!r} has a number that is not finite; use NaN for what is missing")
+        raise TableError(path, f"{ids[row]!r} has a number that is not finite; use NaN for what is missing")
     return matrix
 
 

@@ -11,8 +11,8 @@ from earmark.corpus.cells import path_text
 from earmark.corpus.listing import cell_id
 from earmark.corpus.matching import match_ids
 from earmark.corpus.songs import Song
-from earmark.corpus.table import ID_COLUMNS, KEY_COLUMNS, Table, read_table, table_error
-from earmark.corpus.table_formats import check_count
+from earmark.corpus.table import ID_COLUMNS, KEY_COLUMNS, Table, read_table
+from earmark.corpus.table_formats import TableError, check_count
 from earmark.tables.columns import Columns, read_columns
 from earmark.tables.embeddings import read_npy_folder, read_npz
 
@@ -30,7 +30,7 @@ def read_feature_table(path: str | Path) -> tuple[list[str], list[str], Floats]:
     """
     path = Path(path)
     if path.suffix.lower() == ".npy" and path.is_file():
-        raise table_error(path, "one array has no ids; name a folder of <id>.npy, or an .npz of `ids` and a matrix")
+        raise TableError(path, "one array has no ids; name a folder of <id>.npy, or an .npz of `ids` and a matrix")
     if path.is_dir() or (path.suffix.lower() == ".npz" and path.is_file()):
         ids, matrix = read_npy_folder(path.absolute()) if path.is_dir() else read_npz(path)
         _refuse_duplicates(path, ids, None)
@@ -54,7 +54,7 @@ def read_song_features(path: str | Path, songs: Sequence[Song]) -> tuple[list[st
     ids, names, matrix = read_feature_table(path)
     rows = match_ids(ids, songs)
     if (rows < 0).all():
-        raise table_error(Path(path), f"none of its ids is a song's. It has {ids[0]!r}; the songs have {songs[0].id!r}")
+        raise TableError(Path(path), f"none of its ids is a song's. It has {ids[0]!r}; the songs have {songs[0].id!r}")
     check_count(Path(path), len(songs), len(names))
     sources = np.full(len(songs), -1)
     sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
@@ -82,7 +82,7 @@ def _refuse_duplicates(path: Path, ids: list[str], rows: list[int] | None) -> No
     for index, song in enumerate(ids):
         if first.setdefault(song, index) != index:
             where = f": row {rows[first[song]]} has it too" if rows else ""
-            raise table_error(path, f"duplicate id {song!r}{where}", rows[index] if rows else None)
+            raise TableError(path, f"duplicate id {song!r}{where}", rows[index] if rows else None)
 
 
 def read_social_tags(path: str | Path) -> dict[str, dict[str, float]]:

@@ -8,7 +8,7 @@ from typing import IO
 
 from earmark._util.text import split_values, tidy
 from earmark.corpus.table import read_table
-from earmark.errors import UserError
+from earmark.corpus.table_formats import TableError
 from earmark.workspace.prediction_table import PredictionRow
 
 
@@ -21,8 +21,8 @@ def read_predictions(table: str | Path | IO[bytes], *, needs_probabilities: bool
         file.flush()
         try:
             return _read(Path(file.name), needs_probabilities)
-        except UserError as error:
-            raise UserError(str(error).replace(file.name, "standard input")) from None
+        except TableError as error:
+            raise TableError("standard input", error.cause, error.row) from None
 
 
 def _read(path: Path, needs_probabilities: bool) -> list[PredictionRow]:

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from pydantic import Base64Bytes
 
 from earmark.corpus.playlists import is_playlist, read_playlist
+from earmark.corpus.table_formats import TableError
 from earmark.corpus.tags import Tag
 from earmark.errors import UserError
 from earmark.labels.answers import PICKED
@@ -43,8 +44,8 @@ def playlist_songs(session: Session, name: str, content: Base64Bytes) -> Json:
         file.write_bytes(content)
         try:
             playlist = read_playlist(file, session.library.index.songs)
-        except UserError as error:
-            raise UserError(str(error).replace(str(file), name)) from None
+        except TableError as error:
+            raise TableError(name, error.cause, error.row) from None
     songs = shown_songs(session.library, playlist.rows)
     return {"name": PurePath(name).stem, "songs": songs, "missing": playlist.missing}
 
