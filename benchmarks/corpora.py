@@ -12,11 +12,12 @@ from earmark._util.digests import digest
 from earmark._util.workers import Workers, available_cores
 from earmark.audio.decode import decode
 from earmark.audio.encode import write_audio
-from earmark.cache import Cache
 from earmark.features.audio.recording import CONTOUR
-from earmark.pipeline.dataset import extract_features, read_dataset
+from earmark.pipeline.stages.extract import extract
+from earmark.pipeline.stages.read import read
 from earmark.pipeline.systems import wanted_features
 from earmark.settings import Settings
+from earmark.work import Work
 
 
 def full_length(clips: list[Path], folder: Path) -> list[Path]:
@@ -98,10 +99,8 @@ def generated_library(folder: Path, songs: int, *, like: Path, tags: int = 50) -
     given = {"excerpt": "spread", "systems": ["best"]}
     settings = Settings(songs=like / "music", cache=like / ".earmark-cache", **given)
     names = [name for name, source in wanted_features(settings).items() if source == "audio"] + ["musicnn_mtt"]
-    with Workers() as workers:
-        data = extract_features(
-            read_dataset(settings, Cache(settings.cache), workers), names, Cache(settings.cache), workers
-        )
+    with Work(settings) as work:
+        data = extract(read(work), dict.fromkeys(names, "audio"), work)
     real = {name: data.block(name, data.everyone).matrix for name in names}
     random = np.random.default_rng(0)
     first, second = random.integers(len(data.everyone), size=(2, songs))
@@ -125,6 +124,7 @@ def generated_library(folder: Path, songs: int, *, like: Path, tags: int = 50) -
         return digest(item.path)
 
     settings = Settings(songs=folder.resolve() / "music", cache=folder / ".earmark-cache", **given)
-    cache, inventor = Cache(settings.cache), _Inventor(invent)
-    with Workers() as workers:
-        extract_features(read_dataset(settings, cache, workers), names, cache, inventor)
+    with Work(settings) as work:
+        corpus = read(work)
+    work.workers = _Inventor(invent)
+    extract(corpus, dict.fromkeys(names, "audio"), work)

@@ -1,5 +1,7 @@
 """Decoding and each audio feature, on clips and on full-length songs, beside Essentia's MusicExtractor."""
 
+from earmark.pipeline import systems
+
 from timing import SHARED, compare  # isort: skip
 
 import argparse
@@ -14,7 +16,6 @@ from peers import essentia_seconds
 from earmark.audio.decode import audio_key, decode
 from earmark.features import registry
 from earmark.features.audio.musicnn.assets import fetch
-from earmark.pipeline import recipes
 from earmark.pipeline.systems import PAPERS
 from earmark.settings import Settings
 
@@ -45,7 +46,7 @@ if __name__ == "__main__":
     parser.add_argument("--clips", type=Path, default=SHARED / "data/moods/audio", help="a folder of 30 s clips")
     clips = sorted(parser.parse_args().clips.iterdir())[-20:]
     papers = audio_features([name for system in PAPERS for name in system.features])
-    everything = papers | audio_features([*recipes.HANDCRAFTED, *recipes.BEST, "recording"])
+    everything = papers | audio_features([*systems.HANDCRAFTED, *systems.BEST, "recording"])
     seconds_per_song(clips[:1], everything)
     essentia_seconds(clips[:1])
     with tempfile.TemporaryDirectory() as folder:

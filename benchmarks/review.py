@@ -8,6 +8,8 @@ starts each tag of the corpus from three songs, and answers 20 suggestions from 
 artists is never asked about, and measures the ranking; each tag is run once for each fifth.
 """
 
+from earmark.search.stock import predict_stock
+
 from timing import ROOT, SHARED  # isort: skip
 
 import argparse
@@ -31,15 +33,14 @@ from sklearn.metrics import roc_auc_score
 from earmark.audio.fingerprint import fingerprint
 from earmark.corpus.songs import Song
 from earmark.corpus.tags import UNKNOWN, Labels, Tag, from_values
+from earmark.labels.predictions import Predictions
 from earmark.labels.standings import Evidence
-from earmark.learning.base import Prediction
 from earmark.pipeline.learn import learn
 from earmark.search.index import Index
 from earmark.search.quality import tag_qualities
 from earmark.search.similarity import COMPONENTS, fit_space
 from earmark.settings.sources import ANSWERS_FILE, TAG_EDITS_FILE, USER_DATA
 from earmark.workspace import Workspace
-from earmark.workspace.prediction_table import FileStates
 from earmark.workspace.results import INDEX
 
 TAGS, EXAMPLES, ANSWERS, PARTS = 50, 3, 20, 5
@@ -87,13 +88,15 @@ def generate(folder: Path, count: int) -> None:
     """Write an index in which half of the songs have a genre, which depends on their vectors."""
     random = np.random.default_rng(0)
     clip = Path(shutil.copy(ROOT / "examples/games/audio/0ad-taiko-1.opus", folder))
-    songs = []
+    songs, audio = [], fingerprint(clip)  # The first song gets none, or a search for its like would list no other.
     for row in range(count):
         artist, album = f"Artist {row // 20}", f"Album {row // 10}"
         file = folder / "music" / artist / f"{row}.opus"
         file.parent.mkdir(parents=True, exist_ok=True)
         os.link(clip, file)
-        songs.append(Song(f"{artist}/{file.name}", str(file), f"Song {row}", artist, album))
+        songs.append(
+            Song(f"{artist}/{file.name}", str(file), f"Song {row}", artist, album, fingerprint=audio if row else "")
+        )
     vectors = random.standard_normal((count, COMPONENTS), dtype=np.float32)
     evidence = vectors @ random.standard_normal((COMPONENTS, TAGS), dtype=np.float32) / COMPONENTS**0.5
     genres = (evidence + random.normal(0, 0.5, evidence.shape)).argmax(axis=1)
@@ -101,18 +104,20 @@ def generate(folder: Path, count: int) -> None:
     truth[1::2] = UNKNOWN
     labels = Labels([Tag("genre", f"Genre {number}") for number in range(TAGS)], truth)
     scores = (1 / (1 + np.exp(6 - 3 * evidence))).astype(np.float32)
-    predicted = Prediction(scores, scores > 0.5)
+    predicted = Predictions(labels.tags, scores, scores > 0.5)
     own = [[] if row % 2 else [f"Genre {genre}"] for row, genre in enumerate(genres)]
+    logits = random.normal(-4, 1, (count, 100)).astype(np.float32)
     index = Index(
         songs=songs,
-        keys=list(map(str, range(count))),
-        states=FileStates([fingerprint(clip)] * count, {}),
+        signatures={},
+        own_truth=truth,
+        stock=predict_stock(logits),
         evidence=Evidence(count, [from_values("genre", own)]),
         labels=labels,
         learned=predicted,
         held_out=predicted,
-        qualities=tag_qualities(labels, *predicted, np.ones(TAGS, dtype=bool)),
-        logits=random.normal(-4, 1, (count, 100)).astype(np.float32),
+        qualities=tag_qualities(labels, predicted, np.ones(TAGS, dtype=bool)),
+        logits=logits,
         vectors=vectors,
         space=fit_space({}, count),
         settings={},

@@ -40,3 +40,19 @@ def encoder():
 @pytest.fixture
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """Starting them would take most of the time of tests that run hundreds of commands."""
+    from earmark._util.workers import Workers
+    from earmark.errors import Missing
+
+    def map_here(self, work, items, *, per_worker=1):
+        for index, item in enumerate(items):
+            try:
+                yield index, work(item)
+            except Missing as missing:
+                yield index, missing
+
+    monkeypatch.setattr(Workers, "map", map_here)

@@ -1,4 +1,4 @@
-"""The `networks` settings."""
+"""The `networks` settings. They are not in `settings/`, as this path counts in the digest of every network."""
 
 from pathlib import Path
 from typing import Any, Literal

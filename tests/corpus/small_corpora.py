@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from earmark.corpus import files
 from earmark.corpus.tags import UNKNOWN
-from earmark.pipeline.stages.read import read_corpus
+from earmark.labels.feedback import Feedback
+from earmark.labels.read import read_corpus
 from earmark.settings import Settings
-from earmark.tagfiles.embedded import Embedded
+from earmark.work import Work
 
 
 def touch(*names):
@@ -15,15 +17,20 @@ def touch(*names):
 
 
 def read(songs, embedded=None, answers=(), **settings):
-    """`embedded` gives the fields of some files, by file name."""
+    """`embedded` gives the fields of some files, by file name. No file is opened."""
 
-    def tags(paths):
-        return [Embedded((embedded or {}).get(Path(path).name, {})) for path in paths]
+    def outcomes(work, paths, **_):
+        is_tags = work.args[1] is files._tags
+        return enumerate({"fields": (embedded or {}).get(Path(path).name, {})} if is_tags else "" for path in paths)
 
     if answers:
         Path("answers.csv").write_text("\n".join(["song,category,tag,answer", *map(",".join, answers)]))
         settings["answers"] = "."
-    return read_corpus(Settings(**{"songs": songs, "min_songs": 1} | settings), tags, lambda paths: [""] * len(paths))
+    work = Work(Settings(**{"songs": songs, "min_songs": 1} | settings), read_only=True)
+    work.workers.map = outcomes
+    corpus = read_corpus(work, Feedback.read(work.settings))
+    corpus.require_labels()
+    return corpus
 
 
 def table(text, embedded=None, **settings):

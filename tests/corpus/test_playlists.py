@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from corpus.small_corpora import labels, library, touch
 
+from earmark.corpus.matching import SongFinder
 from earmark.corpus.playlists import m3u_text, read_playlist
 from earmark.corpus.songs import Song
 from earmark.errors import UserError
@@ -41,7 +42,7 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_entries_as_players_write_them(songs, spelling):
     Path("lists/Run.m3u").write_text("\n".join(map(SPELLINGS[spelling], reversed(NAMES))), encoding="utf-8")
-    found = read_playlist("lists/Run.m3u", songs)
+    found = read_playlist("lists/Run.m3u", SongFinder(songs))
     assert (found.name, found.rows, found.missing) == ("Run", [3, 2, 1, 0], [])
 
 
@@ -55,7 +56,7 @@ def test_files_as_players_save_them(songs, encoding, end):
     }
     for name, lines in texts.items():
         Path(name).write_bytes(end.join(lines).encode(encoding))
-        found = read_playlist(name, songs)
+        found = read_playlist(name, SongFinder(songs))
         assert (found.rows, found.missing) == ([1, 0], [])
 
 
@@ -64,13 +65,13 @@ def test_a_namesake_is_not_taken_for_a_song(songs):
     entries = ["01.mp3", "/x/Queen/Hits/01.mp3", "/x/Live/01 Army #1.mp3", "other/Dio/100%25.mp3"]
     entries += ["https://radio.example/Abba/Hits/01.mp3"]
     Path("a.m3u").write_text("\n".join(entries))
-    assert read_playlist("a.m3u", songs).missing == entries
+    assert read_playlist("a.m3u", SongFinder(songs)).missing == entries
 
 
 def test_a_link_is_its_song(songs):
     Path("favourite.mp3").symlink_to(songs[2].path)
     Path("a.m3u").write_text("favourite.mp3")
-    assert read_playlist("a.m3u", songs).rows == [2]
+    assert read_playlist("a.m3u", SongFinder(songs)).rows == [2]
 
 
 def test_what_we_write_reads_back(songs):
@@ -80,7 +81,7 @@ def test_what_we_write_reads_back(songs):
     text = m3u_text([*songs, Song("no audio")])
     assert text.splitlines()[:3] == ["#EXTM3U", "#EXTINF:-1,01", songs[0].path]
     Path("lists/out.m3u").write_text(text, encoding="utf-8")
-    found = read_playlist("lists/out.m3u", songs)
+    found = read_playlist("lists/out.m3u", SongFinder(songs))
     assert (found.rows, found.missing) == (list(range(7)), [])
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import yaml
 from corpus.small_corpora import labels, read, table, touch
+from tagfiles.tagged_files import song_from_file
 
 from earmark.corpus.cal500 import parse_word
-from earmark.corpus.folder import find_audio, song_from_file
+from earmark.corpus.folder import find_audio
 from earmark.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("working_folder")

@@ -100,7 +100,7 @@ def test_paths_start_at_the_audio_folder_and_scores_need_no_audio():
     corpus = table(text, tables={"theirs": "theirs.npz"})
     assert [song.path for song in corpus.songs] == ["", ""]
     np.savez("theirs.npz", **{"00/2": [2.0], "00/1": [1.0]})
-    assert read_song_features("theirs.npz", corpus.songs)[1].tolist() == [[1], [2]]
+    assert read_song_features("theirs.npz", corpus).matrix.tolist() == [[1], [2]]
     touch("audio/00/1.mp3")
     assert table(text, audio_folder="audio").songs[0].path == str(Path("audio/00/1.mp3").absolute())
 
@@ -198,7 +198,7 @@ def test_fma_as_pandas_writes_it():
 
     columns = pd.MultiIndex.from_product([["mfcc"], ["mean", "std"], ["01"]], names=["feature", "statistics", "number"])
     pd.DataFrame(np.arange(10.0).reshape(5, 2), index, columns).to_csv("features.csv")
-    names, matrix, _ = read_song_features("features.csv", corpus.songs)
+    matrix, names, _ = read_song_features("features.csv", corpus)
     assert (names, matrix.tolist()) == (["mfcc_mean_01", "mfcc_std_01"], [[0, 1], [2, 3], [6, 7]])
 
 

@@ -1,15 +1,14 @@
 """Experiments with generated scores."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from earmark._util.files import write_atomically
 from earmark.corpus.cells import save_csv
-from earmark.corpus.songs import Corpus, Skipped, Song
+from earmark.corpus.songs import Skipped, Song
 from earmark.corpus.tags import Labels, Tag
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
+from earmark.labels.predictions import Predictions
 from earmark.learning.base import decide, priors
 from earmark.report import figures, page, tables, typeset
 from earmark.report.predicted import Tagging
@@ -19,7 +18,9 @@ AWKWARD = ["<script>", "$x_1$", "50% & up", "=1+1", "日本語", "موسيقى",
 
 def fixed_system(name, scores, labels, **more):
     scores = np.asarray(scores, dtype=np.float32)
-    return SystemResult(name, more.pop("coverage", 1.0), lambda: (scores, decide(scores, 0.5, labels)), **more)
+    return SystemResult(
+        name, more.pop("coverage", 1.0), lambda: Predictions(labels.tags, scores, decide(scores, 0.5, labels)), **more
+    )
 
 
 def noisy_system(name, labels, skill, seed=0, **more):
@@ -30,7 +31,7 @@ def noisy_system(name, labels, skill, seed=0, **more):
         noise = np.random.default_rng(seed).standard_normal(labels.truth.shape, dtype=np.float32)
         evidence = skill * (noise + skill * (labels.truth == 1).astype(np.float32) - skill / 2)
         scores = 1 / (1 + np.exp(-evidence) * (1 - prior) / prior)
-        return scores, decide(scores, 0.3, labels)
+        return Predictions(labels.tags, scores, decide(scores, 0.3, labels))
 
     return SystemResult(name, more.pop("coverage", 1.0), load, **more)
 
@@ -79,9 +80,17 @@ def awkward_experiment():
 
 def tagging_of(experiment, new_songs=(), rows=(), model_features=("mfcc",)):
     """A run in which `new_songs` lack all labels, and `rows` were predicted for them."""
-    labels, songs = experiment.labels, [*experiment.songs, *new_songs]
-    truth = np.vstack([labels.truth, np.full((len(new_songs), len(labels.tags)), -1, dtype=np.int8)])
-    return Tagging(Corpus(songs, replace(labels, truth=truth)), np.arange(len(songs)), model_features, rows, 30)
+    tags, songs = experiment.labels.tags, [*experiment.songs, *new_songs]
+    found = Predictions.none(tags, len(songs))
+    for path, category, tag, probability in rows:
+        row = max(row for row, song in enumerate(songs) if song.path == path)
+        found.scores[row] = np.nan_to_num(found.scores[row])
+        if tag:
+            found.scores[row, tags.index((category, tag))], found.decisions[row, tags.index((category, tag))] = (
+                probability,
+                True,
+            )
+    return Tagging(songs, found, model_features, 30)
 
 
 def write_results(experiment, folder, tagging=None):
@@ -94,4 +103,6 @@ def write_results(experiment, folder, tagging=None):
         write_atomically(folder / f"summary.{suffix}", compose(assessment).encode())
     for suffix, content in figure.files.items():
         write_atomically(folder / f"figures/aroc_by_category.{suffix}", content)
-    write_atomically(folder / "report.html", page.render(assessment, figure, folder, tagging).encode())
+    write_atomically(
+        folder / "report.html", page.render(assessment, figure, folder, tagging or tagging_of(experiment)).encode()
+    )

@@ -1,22 +1,10 @@
 import pytest
 from laws.user import User, make_library
 
-from earmark._util.workers import Workers
-from earmark.errors import Missing
-
-
-def _map_here(self, work, items, *, per_worker=1):
-    for index, item in enumerate(items):
-        try:
-            yield index, work(item)
-        except Missing as missing:
-            yield index, missing
-
 
 @pytest.fixture(autouse=True)
-def no_workers(monkeypatch):
-    """Starting them would take most of the time of these tests, which run hundreds of commands."""
-    monkeypatch.setattr(Workers, "map", _map_here)
+def in_this_process(no_workers):
+    """These tests run hundreds of commands."""
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def test_a_playlist_of_three_goes_to_songs_like_its_members(step, songs, options
     assert learner.held_out.by_group.tolist() == [True, True, True, step > 1]
     restored = fusion.Learner(fusion.Options(), 0).restore(learner.arrays())
     for given_blocks, expected, _ in ((blocks, styles, artists), library(400, seed=1)):
-        scores, decisions = restored.predict(given_blocks)
+        _, scores, decisions = restored.predict(given_blocks)
         assert decisions[expected == 0, 3].mean() > 0.75
         assert decisions[expected != 0, 3].mean() < 0.06
         assert np.median(scores[expected == 0, 3]) > 0.3
@@ -66,7 +66,7 @@ def test_a_playlist_spreads_as_far_as_its_style(share, members):
 
 def test_a_playlist_of_random_songs_goes_to_few():
     blocks, styles, artists = library(800)
-    scores, decisions = fit(blocks, beside_genres(styles, np.arange(0, 800, 20)), artists).predict(blocks)
+    _, scores, decisions = fit(blocks, beside_genres(styles, np.arange(0, 800, 20)), artists).predict(blocks)
     assert decisions[:, 3].mean() < 0.15
     assert (scores[:, 3] > 0.5).mean() < 0.01
 
@@ -148,6 +148,6 @@ def test_any_answers_to_a_playlist_give_probabilities(seed, songs, unknown, gaps
         block[rng.random(songs) < gaps] = np.nan
     truth = np.where(rng.random((songs, 3)) < unknown, UNKNOWN, rng.integers(2, size=(songs, 3))).astype(np.int8)
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        scores, decisions = fit(blocks, Labels(GENRES, truth, positive_only=("genre",)), artists).predict(blocks)
+        _, scores, decisions = fit(blocks, Labels(GENRES, truth, positive_only=("genre",)), artists).predict(blocks)
     assert ((scores >= 0) & (scores <= 1)).all()
     assert not decisions[:, ~(truth == 1).any(axis=0)].any()

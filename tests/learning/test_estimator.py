@@ -27,7 +27,7 @@ def fit(path, blocks, labels, seed=0, standardise=True, **parameters):
 )
 def test_classifiers_with_and_without_probabilities_learn_despite_missing_values(path):
     new, expected = songs(1000, seed=1)
-    scores, decisions = fit(path, *songs(300)).predict(new)
+    _, scores, decisions = fit(path, *songs(300)).predict(new)
     assert roc_auc_score(expected.truth, scores) > 0.87
     assert f1_score(expected.truth, decisions, average="macro") > 0.7
     np.testing.assert_allclose(scores.mean(axis=0), expected.truth.mean(axis=0), atol=0.05)

@@ -192,7 +192,7 @@ def test_tiny_and_ragged_corpora_give_probabilities(seed, songs, artists, gaps):
     labels.truth[rng.random(labels.truth.shape) < gaps / 2] = UNKNOWN
     with np.errstate(divide="raise", invalid="raise", over="raise"):
         learner = fit(blocks, labels, rng.integers(artists, size=songs))
-        scores, decisions = fusion.Learner(fusion.Options(), 0).restore(learner.arrays()).predict(blocks)
+        _, scores, decisions = fusion.Learner(fusion.Options(), 0).restore(learner.arrays()).predict(blocks)
     assert ((scores >= 0) & (scores <= 1)).all()
     np.testing.assert_allclose(scores[:, :2], np.tile(priors(labels)[:2], (songs, 1)), rtol=1e-5)
     np.testing.assert_allclose(scores[:, GENRES].sum(axis=1), 1, atol=1e-6)

@@ -41,7 +41,7 @@ def fit(name, blocks, labels, groups=None, validation=None, **options):
 def test_unknown_cells_are_not_negatives(name):
     (blocks, labels), (new, expected) = songs(400), songs(1000, seed=1)
     labels.truth[np.random.default_rng(0).random((400, 6)) < [0.6, 0.3, 0, 0.3, 0.3, 0.3]] = UNKNOWN
-    scores, decisions = fit(name, blocks, labels).predict(new)
+    _, scores, decisions = fit(name, blocks, labels).predict(new)
     assert roc_auc_score(expected.truth, scores) > 0.9
     assert f1_score(expected.truth, decisions, average="macro") > 0.73
     np.testing.assert_allclose(scores[:, :3].mean(axis=0), expected.truth[:, :3].mean(axis=0), atol=0.07)
@@ -53,7 +53,7 @@ def test_unknown_cells_of_a_positive_only_category_are_negatives(name):
     truth = labels.truth.copy()
     truth[:, :3][truth[:, :3] == 0] = UNKNOWN
     playlists = replace(labels, truth=truth, positive_only=("mood",))
-    np.testing.assert_array_equal(*(fit(name, blocks, each).predict(blocks) for each in (labels, playlists)))
+    np.testing.assert_array_equal(*(fit(name, blocks, each).predict(blocks)[1:] for each in (labels, playlists)))
 
 
 @every_learner
@@ -110,7 +110,7 @@ def test_tiny_and_ragged_corpora_give_valid_scores(name, seed, count, gaps, spli
     learner = fit(name, blocks, labels, rng.integers(rng.integers(1, 9), size=count), validation)
     new = songs(8, seed=1)[0]
     new["block"][0], new["block"][1, 2] = np.nan, np.nan
-    scores, decisions = learner.predict(new)
+    _, scores, decisions = learner.predict(new)
     assert scores.dtype == np.float32
     assert ((scores >= 0) & (scores <= 1)).all()
     np.testing.assert_allclose(scores[0, :3], priors(labels.rows(slice(count // 2 if split else None)))[:3], rtol=1e-4)

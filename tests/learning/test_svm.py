@@ -18,8 +18,8 @@ from earmark.evaluation.metrics import auc_per_fold
 from earmark.features.audio import labrosa_spectral, labrosa_temporal
 from earmark.learning import svm
 from earmark.learning.base import priors
-from earmark.learning.kernels import Nystroem
 from earmark.learning.svm import dag, margins
+from earmark.learning.svm.nystroem import Nystroem
 from earmark.learning.svm.platt import fit_sigmoid
 
 WEIGHTS = {"labrosa_spectral": 2, "labrosa_temporal": 1}
@@ -90,7 +90,7 @@ def test_sigmoid_rises_even_if_held_out_songs_say_otherwise(direction):
 
 def test_scores_are_calibrated_and_decisions_useful_on_new_songs():
     (blocks, labels), (new, expected) = songs(400), songs(2000, seed=1)
-    scores, decisions = fit(blocks, labels).predict(new)
+    _, scores, decisions = fit(blocks, labels).predict(new)
     assert roc_auc_score(expected.truth, scores) > 0.88
     for low in 0, 0.25, 0.5, 0.75:
         chosen = (scores >= low) & (scores < low + 0.25)
@@ -111,7 +111,7 @@ def test_dag_eliminates_classes_as_libsvms_pairs_would(monkeypatch, count):
     monkeypatch.setattr(dag, "BATCH_SONGS", 64)
     (blocks, _), (new, _) = songs(150), songs(300, seed=1)
     classes = np.random.default_rng(0).integers(count, size=150)
-    scores, decisions = fit(blocks, tag_labels(classes[:, None] == np.arange(count), classes=True)).predict(new)
+    _, scores, decisions = fit(blocks, tag_labels(classes[:, None] == np.arange(count), classes=True)).predict(new)
     gram, similarities, outputs = paper_kernel(blocks, blocks), paper_kernel(new, blocks), {}
     for pair in combinations(range(count), 2):
         own = np.isin(classes, pair)
@@ -168,7 +168,7 @@ def test_degenerate_training_sets_give_valid_scores(trouble, classes):
         labels.truth[:] = UNKNOWN
     learner = fit(blocks, labels, np.zeros(30, dtype=int) if trouble == "one group" else None, search_gamma=True)
     new = songs(20, seed=1)[0]
-    scores, decisions = learner.predict(new)
+    _, scores, decisions = learner.predict(new)
     assert ((scores > 0) & (scores < 1)).all()
     assert not classes or (decisions.sum(axis=1) == 1).all()
     assert learner.predict(rows(new, slice(0))).scores.shape == (0, 2)

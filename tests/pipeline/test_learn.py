@@ -20,7 +20,7 @@ from earmark.cache import pruning
 from earmark.errors import UserError
 from earmark.pipeline import song_steps
 from earmark.pipeline.learn import learn
-from earmark.pipeline.stock_tagger import StockTagger
+from earmark.pipeline.tagger import Tagger
 from earmark.search import stock
 from earmark.search.index import read_index
 from earmark.workspace import Workspace
@@ -49,19 +49,19 @@ def test_it_tags_the_unlabelled_songs_and_says_what_it_did(first_learn):
 
 def test_a_second_learn_listens_only_to_what_is_new_even_after_a_move_and_a_prune(learned):
     before, stages = MODEL.read_bytes(), set()
-    assert learn().listened == 0
+    assert learn(Workspace.to_learn()).listened == 0
     assert MODEL.read_bytes() == before
     pruning.prune(Path(".earmark-cache").absolute())
     make_song(Path("music/new/1.flac"), 41)
     with ThreadPoolExecutor() as threads:
-        outcome = threads.submit(learn, progress=lambda *report: stages.add(report)).result()
+        outcome = threads.submit(learn, Workspace.to_learn(), progress=lambda *report: stages.add(report)).result()
     assert outcome.listened == 1
     assert ("Listening", 1, 1) in stages
     assert "new/1.flac" in [song.id for song in read_index("results").songs]
 
 
 def test_tagging_files_that_were_heard_decodes_nothing(learned, monkeypatch):
-    settings, run = learn().index.settings, song_steps._run
+    settings, run = learn(Workspace.to_learn()).index.settings, song_steps._run
 
     def no_tasks(tasks, *others):
         assert not tasks
@@ -70,8 +70,8 @@ def test_tagging_files_that_were_heard_decodes_nothing(learned, monkeypatch):
     monkeypatch.setattr(song_steps, "_run", no_tasks)
     files = ["music/20.flac", "music/21.flac"]
     assert list(genres(earmark.load(MODEL).tag(files, top=1)).values()) == ["Dark", "Bright"]
-    tagger = StockTagger(Workspace.to_learn().settings)
-    assert settings["excerpt"] == tagger.excerpt
+    tagger = Tagger(None, Workspace.to_learn().settings)
+    assert settings["excerpt"] == tagger.settings.excerpt
     assert len(tagger.tag(files, all=True)) == 2 * len(stock.TAGS)
 
 
@@ -86,7 +86,7 @@ def test_an_unfamiliar_song_gets_no_tag_and_min_probability_filters(learned):
 
 
 def test_guesses_are_not_learned_from_and_can_be_taken_back(learned):
-    model, guessed = MODEL.read_bytes(), genres(rows(learn().table.read_text()))
+    model, guessed = MODEL.read_bytes(), genres(rows(learn(Workspace.to_learn()).table.read_text()))
     edited, replaced, *others = (Path("music", name) for name in guessed)
     originals = {file: file.read_bytes() for file in others}
     retag(edited, genre="Mine")
@@ -98,7 +98,7 @@ def test_guesses_are_not_learned_from_and_can_be_taken_back(learned):
 
     for file in (edited, replaced):
         make_song(file, int(file.stem))
-    assert genres(rows(learn().table.read_text())) == guessed
+    assert genres(rows(learn(Workspace.to_learn()).table.read_text())) == guessed
     assert MODEL.read_bytes() == model
     command(learned, "undo", "--apply")
     assert {file: file.read_bytes() for file in others} == originals
@@ -115,7 +115,7 @@ def test_a_guess_that_no_longer_holds_is_removed(learned):
 
 def test_an_edited_table_a_foreign_model_and_a_running_process_are_respected(learned):
     TABLE.write_text("mine")
-    assert genres(rows(learn().table.read_text()))
+    assert genres(rows(learn(Workspace.to_learn()).table.read_text()))
     assert Path("results/predictions.edited-1.csv").read_text() == "mine"
     with ResultsFolder("results").locked():
         assert "another run is using" in command(learned, "learn", status=2).stderr
@@ -130,7 +130,7 @@ def test_a_mistake_is_not_remembered(learned):
     for arguments in ({"playlists": ["absent.m3u"]}, *mistakes):
         with pytest.raises(UserError, match=r"absent\.m3u|gnere"):
             learn(Workspace.to_learn(**arguments))
-    assert [tag.name for tag in learn().index.labels.tags] == ["Bright", "Dark", "shiny"]
+    assert [tag.name for tag in learn(Workspace.to_learn()).index.labels.tags] == ["Bright", "Dark", "shiny"]
 
 
 def test_without_labels_it_gives_stock_tags_even_to_one_song(tmp_path, weights):
@@ -174,9 +174,9 @@ def test_ctrl_c_is_quiet_and_the_next_learn_goes_on(learned):
         make_song(Path(f"music/more/{song}.flac"), song)
     shutil.rmtree("earmark-data")
     script = """
-import signal, earmark.cli, earmark.cli.progress
+import signal, earmark.cli, earmark._util.progress
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
-earmark.cli.progress.FIRST_LINE_SECONDS = 0
+earmark._util.progress.FIRST_LINE_SECONDS = 0
 earmark.cli.main()
 """
     process = subprocess.Popen([sys.executable, "-c", script, "learn", "music"], stderr=subprocess.PIPE, text=True)
@@ -184,12 +184,12 @@ earmark.cli.main()
     os.kill(process.pid, signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130
-    assert 0 < learn().listened < 100
+    assert 0 < learn(Workspace.to_learn()).listened < 100
 
 
 def test_folders_that_are_not_genres_get_stock_tags(tmp_path, weights, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for song in range(8):
         write_audio(Path("music", ("Downloads", "Misc")[song % 2], f"{song}.flac"), tune(song, bright=song % 2), RATE)
-    assert learn(Workspace.to_learn("music")).no_labels
-    assert not learn(Workspace.to_learn(overrides={"genre_folders": True})).no_labels
+    assert learn(Workspace.to_learn("music")).corpus.no_labels
+    assert not learn(Workspace.to_learn(overrides={"genre_folders": True})).corpus.no_labels

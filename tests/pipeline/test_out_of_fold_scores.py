@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import earmark
-from earmark.corpus.songs import Answered
+from earmark.corpus.tags import Answered
 
 
 def test_a_tag_that_only_answers_gave_is_not_scored(tmp_path, monkeypatch):

@@ -15,7 +15,6 @@ from earmark.evaluation.assessment import assess
 from earmark.learning.base import priors
 from earmark.report import figures, glossary, inspection, left_out, page, tables
 from earmark.report.paths import RelativePaths
-from earmark.report.suspects import suspects
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 NO_FIGURE = figures.Rendering({"svg": b""}, 1, b"", [])
@@ -143,13 +142,13 @@ def test_each_wrong_label_is_one_row_and_a_song_without_data_is_none():
     scores[2] = priors(labels.rows(np.arange(200) % 5 != 2))
     experiment = experiment_of(labels, [fixed_system("mfcc", scores, labels)])
     assessment = assess(experiment)
-    found = {each.row: (each.unlikely, each.likely) for each in suspects(assessment, assessment.subject)}
+    found = {each.row: (each.unlikely, each.likely) for each in inspection.shown_errors(assessment, assessment.subject)}
     assert found == {0: (None, 0), 1: (1, None), 4: (0, 2)}
     row = "Title 4 Artist 4 ../music/4.mp3 genre: genre 0 Change genre 0 0.01 to genre 2 0.91"
     assert row in words(element(render(experiment), "suspects"))
 
     playlists = assess(replace(experiment, labels=replace(labels, positive_only=("genre",))))
-    assert {each.likely for each in suspects(playlists, playlists.subject)} == {None}
+    assert {each.likely for each in inspection.shown_errors(playlists, playlists.subject)} == {None}
 
 
 def test_dropped_songs_are_told_from_used_ones_and_none_crowds_out_the_others():

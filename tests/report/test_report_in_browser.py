@@ -36,7 +36,7 @@ def report(tmp_path_factory):
     ]
     experiment = replace(experiment, songs=songs)
     new = [Song("new", str(tone), "A new song"), Song("odd", "", "An odd song")]
-    tagging = tagging_of(experiment, new, [(str(tone), *experiment.labels.tags[0], 0.9)])
+    tagging = tagging_of(experiment, new, [(str(tone), *experiment.labels.tags[0], 0.9), ("", "", "", None)])
     write_results(experiment, folder / "results", tagging)
     # The page and the music move together.
     return folder.rename(folder.with_name("moved #1")) / "results/report.html"

@@ -11,16 +11,15 @@ from sklearn.metrics import roc_auc_score
 
 from earmark.corpus.playlists import read_playlist
 from earmark.errors import UserError
+from earmark.pipeline.examples import read_examples
 from earmark.pipeline.learn import learn
 from earmark.resources import EXAMPLE
 from earmark.search import stock
 from earmark.search.catalogue import Catalogue
 from earmark.search.index import read_index
-from earmark.search.ranking import Examples, rank, read_examples, score_songs
-from earmark.search.synonyms import GLOSSES
+from earmark.search.ranking import Examples, rank, score_songs
+from earmark.search.synonyms import SYNONYMS
 from earmark.workspace import Workspace
-from earmark.workspace.answers import Answers
-from earmark.workspace.results import ResultsFolder
 
 
 @pytest.fixture
@@ -40,7 +39,7 @@ def test_examples_find_their_like_and_are_not_listed(first_learn, index, tmp_pat
     assert sorted(numbers(found.path[:9])) == list(range(9, SONGS, 2))
     assert len(found) == SONGS - 4
     (tmp_path / "out.m3u").write_text(command(folder, "find", "Dark", "--top", "13", "--format", "m3u").stdout)
-    listed = read_playlist(tmp_path / "out.m3u", index.songs).rows
+    listed = read_playlist(tmp_path / "out.m3u", index.finder).rows
     assert sorted(listed[:10]) == list(range(0, 20, 2))
     assert sorted(listed[10:]) == [20, 22, 24]
 
@@ -58,7 +57,7 @@ def test_a_song_outside_the_library_is_listened_to_and_a_copy_is_known(index, tm
 
 def test_a_learned_name_needs_no_encoder_and_can_be_negated(index, tmp_path):
     index = replace(index, settings={"sentence_encoder": str(tmp_path)})
-    tags = Catalogue(index, Answers(tmp_path, ResultsFolder(tmp_path))).tags().values()
+    tags = Catalogue(index, Workspace({"answers": tmp_path, "results": tmp_path}).answers).tags().values()
     for words in ("bright", "genre: BRIGHT", "some bright songs", "not dark"):
         assert all(row % 2 for row in rank(index, words, tags=tags)[0][:13]), words
     with pytest.raises(UserError, match="needs the sentence encoder"):
@@ -80,11 +79,11 @@ def test_it_says_what_to_run(tmp_path):
 
 def test_stock_tags_rest_on_real_outputs_and_survive_the_loss_of_a_network():
     assert len(stock.OUTPUTS) == 100
-    assert set(GLOSSES) <= {output.partition(" ")[2] for output in stock.OUTPUTS}
+    assert set(SYNONYMS) <= {output.partition(" ")[2] for output in stock.OUTPUTS}
     logits = np.full((3, 100), -8, dtype=np.float32)
     logits[:, [stock.OUTPUTS.index(name) for name in ("msd jazz", "mtt piano")]] = 0
     logits[1, 50:] = logits[2] = np.nan
-    scores, decisions = stock.predict_stock(logits)
+    _, scores, decisions = stock.predict_stock(logits)
     names = [{stock.TAGS[column].name for column in np.flatnonzero(row)} - {"Instrumental"} for row in decisions]
     assert names == [{"Jazz", "Piano"}, {"Jazz"}, set()]
     assert np.isnan(scores).any(axis=1).tolist() == [False, False, True]

@@ -2,6 +2,7 @@ import numpy as np
 from sklearn.metrics import precision_score, recall_score
 
 from earmark.corpus.tags import UNKNOWN, Labels, Tag
+from earmark.labels.predictions import Predictions
 from earmark.search.quality import lookalikes, tag_qualities
 
 RANDOM = np.random.default_rng(0)
@@ -11,7 +12,9 @@ def test_counts_give_precision_and_recall_on_the_known_songs():
     truth = RANDOM.integers(UNKNOWN, 2, (200, 1)).astype(np.int8)
     scores = RANDOM.random((200, 1), dtype=np.float32)
     scores[:20] = np.nan
-    [quality] = tag_qualities(Labels([Tag("genre", "a")], truth), scores, scores > 0.4, np.array([True]))
+    [quality] = tag_qualities(
+        Labels(tags := [Tag("genre", "a")], truth), Predictions(tags, scores, scores > 0.4), np.array([True])
+    )
     known = (truth != UNKNOWN) & ~np.isnan(scores)
     assert quality.right / quality.given == precision_score(truth[known], scores[known] > 0.4)
     assert quality.right / quality.tested == recall_score(truth[known], scores[known] > 0.4)

@@ -11,6 +11,7 @@ from corpus.small_corpora import table
 from earmark.corpus import table_formats
 from earmark.corpus.songs import Song
 from earmark.errors import UserError
+from earmark.labels.corpus import Corpus
 from earmark.tables.features import read_feature_table, read_song_features
 from earmark.tables.scores import read_scores
 
@@ -64,7 +65,8 @@ def test_every_form_of_an_embedding_gives_the_same_matrix(form):
     assert (ids, len(set(names)), matrix.dtype) == (IDS, 40, np.float32)
     np.testing.assert_array_equal(matrix, MATRIX)
     for wanted in (["rock/é", "new", "007", "other"], ["8"]):
-        _, aligned, notes = read_song_features(path, [Song(id_) for id_ in wanted])
+        corpus = Corpus.of([Song(id_) for id_ in wanted])
+        aligned, notes = read_song_features(path, corpus).matrix, corpus.notes
         np.testing.assert_array_equal(aligned, pd.DataFrame(MATRIX, IDS).reindex(wanted))
         assert "not among the songs" in notes[0]
 
@@ -75,7 +77,7 @@ def test_memory_is_not_doubled(form):
     path = FORMS[form](ids, np.ones((6000, 2000), dtype=np.float32))
     songs = [Song(id_) for id_ in reversed(ids)]
     tracemalloc.start()
-    matrix = read_song_features(path, songs)[1]
+    matrix = read_song_features(path, Corpus.of(songs)).matrix
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.7 * matrix.nbytes
@@ -94,8 +96,10 @@ def test_numbers_are_not_held_to_the_limits_of_text(monkeypatch):
 
 def test_files_may_be_named_after_the_audio():
     songs = [Song("a/1.mp3"), Song("b/1.mp3"), Song("b/2.mp3")]
-    assert read_song_features(npz(**{"b/1": [1], "a/1": [2]}), songs)[1][:2].tolist() == [[2], [1]]
-    np.testing.assert_array_equal(read_song_features(npz(**{"1": [1], "2": [2]}), songs)[1][:, 0], [np.nan, np.nan, 2])
+    assert read_song_features(npz(**{"b/1": [1], "a/1": [2]}), Corpus.of(songs)).matrix[:2].tolist() == [[2], [1]]
+    np.testing.assert_array_equal(
+        read_song_features(npz(**{"1": [1], "2": [2]}), Corpus.of(songs)).matrix[:, 0], [np.nan, np.nan, 2]
+    )
 
 
 def test_an_empty_list_is_a_song_without_the_feature():
@@ -123,7 +127,7 @@ def test_an_empty_list_is_a_song_without_the_feature():
 )
 def test_a_wrong_embedding_gets_its_cause(save, message):
     with pytest.raises(UserError, match=message):
-        read_song_features(save(), [Song("a")])
+        read_song_features(save(), Corpus.of([Song("a")]))
 
 
 def test_a_cut_off_file_is_named():

@@ -2,6 +2,7 @@
 
 import base64
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import mutagen
@@ -17,9 +18,12 @@ from earmark import cli
 from earmark._util.media import open_media
 from earmark.audio.encode import write_audio
 from earmark.corpus.cells import path_text, write_csv
+from earmark.corpus.folder import complete, song_of_file
+from earmark.corpus.listing import Listing
+from earmark.tagfiles.embedded import read_embedded
 from earmark.workspace import Workspace
-from earmark.workspace.predictions import read_predictions
-from earmark.writes.plan import plan_write
+from earmark.workspace.prediction_table import read_predictions
+from earmark.writes.planner import plan_write
 from earmark.writes.request import WriteRequest
 
 ID3_SUFFIXES = [".mp3", ".aiff", ".wav"]
@@ -157,3 +161,8 @@ def encoded(name, codec, format=None, options=None, **metadata):
         sound.sample_rate, sound.pts = 48000, 0
         container.mux(stream.encode(sound) + stream.encode(None))
     return Path(name)
+
+
+def song_from_file(path):
+    song = song_of_file(str(path))
+    return complete(replace(song, embedded=read_embedded(path)), Listing(str(Path(song.path).parent)))

@@ -14,11 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mutagen.id3 import APIC, ID3, SYLT, TCON, TXXX, USLT
 from PIL import Image
-from tagfiles.tagged_files import ART, V1, ape_tag, bare, encoded, frame, id3_tag, mp3
+from tagfiles.tagged_files import ART, V1, ape_tag, bare, encoded, frame, id3_tag, mp3, song_from_file
 
 from earmark.audio.encode import write_audio
 from earmark.corpus.content import MAX_COVER_BYTES, MAX_LYRICS_BYTES, read_cover, read_lyrics
-from earmark.corpus.folder import song_from_file
 from earmark.corpus.songs import Song
 from earmark.errors import Failed, Missing
 from earmark.tagfiles.embedded import Embedded, read_content, read_embedded

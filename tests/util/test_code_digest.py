@@ -34,7 +34,7 @@ def digest_after(tmp_path, monkeypatch):
     "edit",
     [
         {"old": "is negative", "new": "is below zero"},
-        {"old": "(value):\n", "new": '(value):  # it\'s "so"\n    """Said.\n\n    At length."""\n\n'},
+        {"old": "(value):\n", "new": '(value):  # it\'s "so"\n    """Statement.\n\n    At length."""\n\n'},
         {"old": "(value)", "new": "(\n    value\n)"},
         {"old": "\n", "new": "\r\n"},
         {"errors": "Missing = ValueError"},

@@ -16,14 +16,14 @@ from earmark.corpus.songs import Song
 from earmark.corpus.tags import Tag
 from earmark.errors import UserError
 from earmark.labels.answers import ASKED, UNHEARD, StoredAnswer, StoredTable
+from earmark.labels.predictions import Predictions
 from earmark.labels.standings import Evidence
 from earmark.labels.tag_edits import TagEdits
 from earmark.search.quality import tag_qualities
 from earmark.settings import Settings
-from earmark.workflow.shards import Survey
+from earmark.workflow.shards import Shards
 from earmark.workspace import Workspace
-from earmark.workspace.answers import Answers, NewAnswer
-from earmark.workspace.results import ResultsFolder
+from earmark.workspace.answers import NewAnswer
 
 STORED = Path(__file__).parents[1] / "stored/answers_v1"
 GYM = Tag("my tags", "Gym")
@@ -40,12 +40,11 @@ def music(tmp_path, monkeypatch):
 
 
 def say(music, tag, rows, yes=True, how=ASKED):
-    songs = [Song(f"{row}.flac", str(music / f"{row}.flac"), f"Song {row}") for row in range(8)]
-    answers = Answers(Path("earmark-data"), ResultsFolder("results"))
-    new = [NewAnswer(tag, row, songs[row], fingerprint(songs[row].path), yes, how) for row in rows]
-    answers.record(
-        new, lambda: answers.feedback().resolve(Evidence(8), songs, lambda paths: list(map(fingerprint, paths)))
-    )
+    paths = [str(music / f"{row}.flac") for row in range(8)]
+    songs = [Song(f"{row}.flac", path, f"Song {row}", fingerprint=fingerprint(path)) for row, path in enumerate(paths)]
+    answers = Workspace({}).answers
+    new = [NewAnswer(tag, row, songs[row], yes, how) for row in rows]
+    answers.record(new, lambda: answers.feedback().resolve(Evidence(8), songs))
 
 
 def read(music, answers="earmark-data"):
@@ -100,9 +99,9 @@ def test_commands_find_the_answers_and_python_calls_must_be_told(music):
     assert "answers" not in Workspace.open().given
     say(music, GYM, [0, 1, 2])
     settings = Settings(**Workspace.open({"songs": "music"}).given)
-    before = Survey(settings).digest
+    before = Shards(settings).digest
     say(music, GYM, [3])
-    assert Survey(settings).digest != before
+    assert Shards(settings).digest != before
     assert GYM not in earmark.read_corpus(music, min_songs=2, cores=1).labels
     with pytest.raises(UserError, match="is not a folder"):
         read(music, "earmark-data/answers.csv")
@@ -138,7 +137,9 @@ def test_no_figure_of_accuracy_rests_on_answers(music):
     corpus = read(music).corpus
     labels = corpus.labels
     scores = (labels.truth == 1).astype(np.float32)  # a model that agrees with every answer
-    qualities = tag_qualities(labels, scores, scores > 0, np.ones(len(labels.tags), bool), corpus.answered)
+    qualities = tag_qualities(
+        labels, Predictions(labels.tags, scores, scores > 0), np.ones(len(labels.tags), bool), corpus.answered
+    )
     gym, rock = (qualities[labels.tags.index(tag)] for tag in (GYM, rock))
     assert (gym.examples, gym.tested, gym.right, gym.from_answers) == (3, 0, 0, True)
     # The yes in the file may have been written there. The label that was rejected counts as it did before.

@@ -10,14 +10,15 @@ from tagfiles.tagged_files import NOISE, SUFFIXES, bare, earmark, plan_table, ta
 from earmark.audio.encode import write_audio
 from earmark.audio.fingerprint import fingerprint
 from earmark.corpus.cells import save_csv
+from earmark.corpus.songs import Song
 from earmark.tagfiles.embedded import read_embedded
-from earmark.workspace.prediction_table import FileStates, PredictionRow
+from earmark.workspace.prediction_table import FileState, PredictionRow
 
 
 def predicted(*paths, tag="Rock", name="p.csv"):
     """Do as `earmark tag` does, and return the table."""
-    states = FileStates.of(list(map(fingerprint, paths)), list(map(read_embedded, paths)), ["genre"])
-    rows = [(str(path), "genre", tag, 0.812345, states.text(row, "genre")) for row, path in enumerate(paths)]
+    songs = [Song("", fingerprint=fingerprint(path), embedded=read_embedded(path)) for path in paths]
+    rows = [(str(path), "genre", tag, 0.812345, FileState.of(songs[row], "genre")) for row, path in enumerate(paths)]
     save_csv(Path(name), PredictionRow._fields, rows)
     return name
 

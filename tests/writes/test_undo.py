@@ -16,7 +16,8 @@ from earmark.errors import UserError
 from earmark.tagfiles.embedded import read_embedded
 from earmark.tagfiles.marks import Standing, Written
 from earmark.workspace import Workspace
-from earmark.writes import changes, journal
+from earmark.writes import journal
+from earmark.writes.plan import apply
 from earmark.writes.undo import apply_undo, plan_undo
 
 STORED = Path(__file__).parents[1] / "stored/journal_v1"
@@ -154,7 +155,7 @@ def test_threads_write_one_after_another():
     before = contents(paths := library(6))
     plans = [plan_table(predict((path, "genre", "Jazz"))) for path in paths]
     with ThreadPoolExecutor(6) as threads:
-        assert not any(threads.map(changes.apply, plans))
+        assert not any(threads.map(apply, plans))
     for _ in paths:
         plan = plan_undo(Workspace.open())
         assert apply_undo(plan) == []

@@ -38,8 +38,8 @@ from earmark.errors import UserError
 from earmark.tagfiles import replacing
 from earmark.tagfiles.embedded import read_content, read_embedded
 from earmark.tagfiles.marks import own_field
-from earmark.workspace.predictions import read_predictions
-from earmark.writes import changes
+from earmark.workspace.prediction_table import read_predictions
+from earmark.writes.plan import apply
 
 
 def in_folder():
@@ -160,7 +160,7 @@ def test_a_full_disk_leaves_the_old_file(suffix, room):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(room * path.stat().st_size), limits[1]))
     try:
-        faults = changes.apply(plan)
+        faults = apply(plan)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert len(faults) == 1 and "too large" in faults[0].reason
@@ -192,11 +192,11 @@ def test_other_writers_are_not_overwritten():
     plan = plan_table(predict((path, "genre", "Jazz")), field="genre")
     with replacing.side_file(path, replacing.LOCK_SUFFIX).open("wb") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        assert "another program is writing" in changes.apply(plan)[0].reason
+        assert "another program is writing" in apply(plan)[0].reason
     audio = FLAC(path)
     audio["genre"] = "Soul"
     audio.save()
-    assert "has changed its tags" in changes.apply(plan)[0].reason
+    assert "has changed its tags" in apply(plan)[0].reason
     assert FLAC(path)["genre"] == ["Soul"]
 
 

@@ -13,10 +13,11 @@ rule fetch_audio_assets:
     conda:
         ENVIRONMENT
     params:
-        settings=SETUP.uses(*AUDIO, of=AUDIO_FEATURES),
+        settings=SETUP.uses(AUDIO, of=AUDIO_FEATURES),
         features=SETUP.versions(AUDIO_FEATURES),
         named_files=SETUP.named_files(AUDIO),
         retry=SETUP.retry("fetch_audio_assets"),
+        code=SETUP.code("fetch_assets"),
     script:
         "../scripts/fetch_assets.py"
 
@@ -37,13 +38,14 @@ rule extract_audio:
         mem_mb=SETUP.memory(1500),
         runtime=SETUP.runtime(per_song=2, shards=len(AUDIO_SHARDS)),
     params:
-        settings=SETUP.uses(*AUDIO, of=AUDIO_FEATURES),
+        settings=SETUP.uses(AUDIO, of=AUDIO_FEATURES),
         features=SETUP.versions(AUDIO_FEATURES),
         named_files=SETUP.named_files(AUDIO),
-        files=lambda wildcards: SURVEY.audio_digest(wildcards.shard),
+        files=lambda wildcards: SHARDS.audio_digest(wildcards.shard),
         # Not inputs, as a brace in a name would be a wildcard. Taking `output` keeps the list out of the metadata.
-        paths=lambda wildcards, output: SURVEY.audio[wildcards.shard],
+        paths=lambda wildcards, output: SHARDS.audio[wildcards.shard],
         retry=SETUP.retry("extract_audio.{shard}"),
+        code=SETUP.code("extract_audio"),
     script:
         "../scripts/extract_audio.py"
 
@@ -64,9 +66,10 @@ rule train_instruments:
         mem_mb=SETUP.memory(2500),
         runtime=SETUP.runtime(per_song=0.1),
     params:
-        settings=SETUP.uses("solos"),
+        settings=SETUP.uses(NO_STAGE, "solos"),
         files=lambda wildcards: SETUP.solo_files(),
         features=SETUP.versions(["instruments"]),
+        code=SETUP.code("train_instruments"),
     script:
         "../scripts/train_instruments.py"
 
@@ -91,9 +94,9 @@ rule write_stems:
         mem_mb=SETUP.memory(1500),
         runtime=SETUP.runtime(per_song=0.1),
     params:
-        settings=SETUP.uses("stems", "excerpt", "decode_seconds"),
+        settings=SETUP.uses(STEMS),
         paths=lambda wildcards: STEM_PATHS,
         files=stat_digest(*map(Path, STEM_PATHS)),
-        code=SETUP.code("audio"),
+        code=SETUP.code("write_stems"),
     script:
         "../scripts/write_stems.py"

@@ -9,28 +9,29 @@ from earmark.errors import exit_on_user_error
 with exit_on_user_error():
     from earmark._util.digests import stat_digest
     from earmark.pipeline import systems
-    from earmark.pipeline.context import may_look_up
+    from earmark.pipeline.stages.extract import may_look_up
+    from earmark.settings import AUDIO, CONTEXT, EVALUATE, NETWORK, NO_STAGE, PUBLISH, READ, SELECT, STEMS, TRAIN
     from earmark.workflow.handlers import Handlers, share_package
-    from earmark.workflow.setup import AUDIO, CONTEXT, CORPUS, SYSTEMS, TRAINING, Setup
+    from earmark.workflow.setup import Setup
 
     # Validates the settings and lists the library, so that a mistake ends in one message. docs/design.md explains.
     SETUP = Setup(config, lambda path: workflow.modifier.path_modifier.replace_prefix(path, "output"))
     STEM_PATHS = SETUP.stem_paths()
 
-SETTINGS, SURVEY, HANDLERS = SETUP.settings, SETUP.survey, Handlers(SETUP, workflow)
+SETTINGS, SHARDS, HANDLERS = SETUP.settings, SETUP.shards, Handlers(SETUP, workflow)
 RESULTS = SETUP.results
 WORK, LOGS, BENCHMARKS = (f"{RESULTS}/{folder}" for folder in ("intermediate", "logs", "benchmarks"))
 ENVIRONMENT, HUB_ENVIRONMENT = "../../envs/earmark.yaml", "../../envs/hub.yaml"
 
 AUDIO_FEATURES, CONTEXT_FEATURES = SETUP.features(audio=True), SETUP.features(audio=False)
-AUDIO_SHARDS = list(SURVEY.audio)
-CONTEXT_SHARDS = SURVEY.context_shards if CONTEXT_FEATURES else []
+AUDIO_SHARDS = list(SHARDS.audio)
+CONTEXT_SHARDS = SHARDS.context_shards if CONTEXT_FEATURES else []
 NETWORKS = [name for name in SETTINGS.networks if name in SETUP.wanted]
 NETWORK_SHARDS = {
     name: [f"{WORK}/networks/{name}/{shard}.arrow" for shard in SETUP.network_shards(name)] for name in NETWORKS
 }
 CONTEXT_SOURCES = sorted(set(SETUP.wanted.values()) - {"audio"})
-ANSWERS = [f"{WORK}/answers.pickle"] if CONTEXT_SOURCES and may_look_up(SETTINGS) else []
+LOOKUPS = [f"{WORK}/lookups.pickle"] if CONTEXT_SOURCES and may_look_up(SETTINGS) else []
 # Each song's feature values, and what it takes to read them.
 VALUES = {
     "corpus": f"{WORK}/corpus.pickle",
@@ -50,7 +51,7 @@ SCORES = {
     "corpus": f"{WORK}/corpus.pickle",
     "scores": f"{WORK}/scores.pickle",
     "split": f"{WORK}/split.pickle",
-    "folds": expand(f"{WORK}/folds/{{fold}}.npz", fold=range(SURVEY.folds)),
+    "folds": expand(f"{WORK}/folds/{{fold}}.npz", fold=range(SHARDS.folds)),
 }
 
 if workflow.modifier.is_main_snakefile():

@@ -13,12 +13,13 @@ rule fetch_context_assets:
     conda:
         ENVIRONMENT
     params:
-        settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        settings=SETUP.uses(CONTEXT, of=CONTEXT_FEATURES),
         features=SETUP.versions(CONTEXT_FEATURES),
         named_files=SETUP.named_files(CONTEXT),
         titled=sorted(systems.titled_features(SETTINGS)),
         may_look_up=may_look_up(SETTINGS),
         retry=SETUP.retry("fetch_context_assets"),
+        code=SETUP.code("fetch_assets"),
     script:
         "../scripts/fetch_assets.py"
 
@@ -30,7 +31,7 @@ rule look_up_songs:
         social=f"{WORK}/social_tags.pickle",
         assets=f"{WORK}/assets/context.pickle",
     output:
-        f"{WORK}/answers.pickle",
+        f"{WORK}/lookups.pickle",
     log:
         f"{LOGS}/look_up_songs/all.log",
     benchmark:
@@ -39,10 +40,10 @@ rule look_up_songs:
     conda:
         ENVIRONMENT
     params:
-        settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        settings=SETUP.uses(CONTEXT, of=CONTEXT_FEATURES),
         sources=[SETUP.wanted[name] for name in NETWORKS],
-        code=SETUP.code("online"),
         retry=SETUP.retry("look_up_songs"),
+        code=SETUP.code("look_up_songs"),
     script:
         "../scripts/look_up_songs.py"
 
@@ -53,7 +54,7 @@ rule extract_context:
         corpus=f"{WORK}/corpus.pickle",
         social=f"{WORK}/social_tags.pickle",
         assets=f"{WORK}/assets/context.pickle",
-        answers=ANSWERS,
+        lookups=LOOKUPS,
     output:
         lyrics=f"{WORK}/context/{{shard}}.lyrics.arrow",
         cover=f"{WORK}/context/{{shard}}.cover.arrow",
@@ -68,10 +69,11 @@ rule extract_context:
         mem_mb=SETUP.memory(1500, per_input=4),
         runtime=SETUP.runtime(per_song=0.3, shards=len(CONTEXT_SHARDS)),
     params:
-        settings=SETUP.uses(*CONTEXT, of=CONTEXT_FEATURES),
+        settings=SETUP.uses(CONTEXT, of=CONTEXT_FEATURES),
         features=SETUP.versions(CONTEXT_FEATURES),
         named_files=SETUP.named_files(CONTEXT),
-        library=lambda wildcards: SURVEY.digest,
+        library=lambda wildcards: SHARDS.digest,
         retry=SETUP.retry("extract_context.{shard}"),
+        code=SETUP.code("extract_context"),
     script:
         "../scripts/extract_context.py"

@@ -7,7 +7,7 @@ rule read_corpus:
         tables=f"{WORK}/tables.pickle",
         scores=f"{WORK}/scores.pickle",
         social=f"{WORK}/social_tags.pickle",
-        files=f"{WORK}/files.pickle",
+        songs=f"{WORK}/songs.pickle",
     log:
         f"{LOGS}/read_corpus/all.log",
     benchmark:
@@ -18,11 +18,11 @@ rule read_corpus:
         ENVIRONMENT
     threads: 4
     params:
-        settings=SETUP.uses(*CORPUS),
+        settings=SETUP.uses(READ),
         is_example=SETUP.is_example,
-        library=lambda wildcards: SURVEY.digest,
-        code=SETUP.code("corpus", "tagfiles", "labels", "tables", "pipeline"),
+        library=lambda wildcards: SHARDS.digest,
         retry=SETUP.retry("read_corpus"),
+        code=SETUP.code("read_corpus"),
     script:
         "../scripts/read_corpus.py"
 
@@ -43,5 +43,6 @@ rule list_tags:
         ENVIRONMENT
     params:
         settings=SETUP.uses(),
+        code=SETUP.code("list_tags"),
     script:
         "../scripts/list_tags.py"

@@ -16,8 +16,8 @@ rule split_songs:
         mem_mb=SETUP.memory(1000, per_input=1.5, per_label=8),
         runtime=SETUP.runtime(per_song=0.005),
     params:
-        settings=SETUP.uses(*SYSTEMS, "folds", "group_by", "seed", "repeats"),
-        code=SETUP.code("pipeline"),
+        settings=SETUP.uses(SELECT),
+        code=SETUP.code("split_songs"),
     script:
         "../scripts/split_songs.py"
 
@@ -39,9 +39,9 @@ rule train_fold:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
-        settings=SETUP.uses(*TRAINING),
-        code=SETUP.code("pipeline", "learning"),
-        classifiers=SETUP.classifiers(),
+        settings=SETUP.uses(TRAIN),
+        learners=SETUP.learners(),
+        code=SETUP.code("train_fold"),
     script:
         "../scripts/train_fold.py"
 
@@ -51,11 +51,9 @@ rule train_model:
     input:
         **VALUES,
         split=f"{WORK}/split.pickle",
-        files=f"{WORK}/files.pickle",
     output:
         model=f"{WORK}/model.earmark",
         predictions=f"{WORK}/predictions.pickle",
-        skipped=f"{WORK}/unpredicted.pickle",
     log:
         f"{LOGS}/train_model/all.log",
     benchmark:
@@ -66,8 +64,8 @@ rule train_model:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
-        settings=SETUP.uses(*TRAINING, "excerpt", "decode_seconds"),
-        code=SETUP.code("pipeline", "learning", "workspace"),
+        settings=SETUP.uses(TRAIN),
+        code=SETUP.code("train_model"),
     script:
         "../scripts/train_model.py"
 
@@ -77,6 +75,8 @@ rule publish_model:
     input:
         model=f"{WORK}/model.earmark",
         predictions=f"{WORK}/predictions.pickle",
+        corpus=f"{WORK}/corpus.pickle",
+        songs=f"{WORK}/songs.pickle",
     output:
         model=update(f"{RESULTS}/model.earmark"),
         predictions=update(f"{RESULTS}/predictions.csv"),
@@ -89,8 +89,10 @@ rule publish_model:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 4
     params:
-        settings=SETUP.uses("answers"),
+        settings=SETUP.uses(PUBLISH),
+        code=SETUP.code("publish_model"),
     script:
         "../scripts/publish_model.py"
 
@@ -113,7 +115,8 @@ rule fit_on_all:
         mem_mb=SETUP.memory(2000, per_input=3, per_label=120),
         runtime=SETUP.runtime(per_song=0.04, per_label=6e-4),
     params:
-        settings=SETUP.uses(*TRAINING, "tables"),
-        code=SETUP.code("pipeline", "learning"),
+        settings=SETUP.uses(TRAIN),
+        learners=SETUP.learners(),
+        code=SETUP.code("fit_on_all"),
     script:
         "../scripts/fit_on_all.py"

@@ -12,10 +12,11 @@ rule fetch_network:
     conda:
         HUB_ENVIRONMENT
     params:
-        settings=lambda wildcards: SETUP.uses("networks", of=[wildcards.network]),
+        settings=lambda wildcards: SETUP.uses(NETWORK, of=[wildcards.network]),
         features=lambda wildcards: SETUP.versions([wildcards.network]),
-        named_files=SETUP.named_files([]),
+        named_files=SETUP.named_files(NETWORK),
         retry=SETUP.retry("fetch_network.{network}"),
+        code=SETUP.code("fetch_assets"),
     script:
         "../scripts/fetch_assets.py"
 
@@ -25,7 +26,7 @@ rule extract_network:
     input:
         assets=f"{WORK}/networks/{{network}}/assets.pickle",
         corpus=lambda wildcards: [] if hears_audio(wildcards) else f"{WORK}/corpus.pickle",
-        answers=lambda wildcards: [] if hears_audio(wildcards) else ANSWERS,
+        lookups=lambda wildcards: [] if hears_audio(wildcards) else LOOKUPS,
     output:
         f"{WORK}/networks/{{network}}/{{shard}}.arrow",
     log:
@@ -36,12 +37,13 @@ rule extract_network:
         HUB_ENVIRONMENT
     resources:
         mem_mb=SETUP.memory(6000),
-        runtime=SETUP.runtime(per_song=10, shards=len(SURVEY.context_shards)),
+        runtime=SETUP.runtime(per_song=10, shards=len(SHARDS.context_shards)),
         gpu=lambda wildcards: int(SETTINGS.networks[wildcards.network].gpu),
     params:
-        settings=SETUP.uses("excerpt", "decode_seconds"),
-        files=lambda wildcards: SURVEY.audio_digest(wildcards.shard) if hears_audio(wildcards) else SURVEY.digest,
-        paths=lambda wildcards, output: SURVEY.audio[wildcards.shard] if hears_audio(wildcards) else [],
+        settings=lambda wildcards: SETUP.uses(NETWORK, of=[wildcards.network]),
+        files=lambda wildcards: SHARDS.audio_digest(wildcards.shard) if hears_audio(wildcards) else SHARDS.digest,
+        paths=lambda wildcards, output: SHARDS.audio[wildcards.shard] if hears_audio(wildcards) else [],
         retry=SETUP.retry("extract_network.{network}.{shard}"),
+        code=SETUP.code("extract_network"),
     script:
         "../scripts/extract_network.py"

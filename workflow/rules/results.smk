@@ -20,12 +20,13 @@ rule export_feature:
         runtime=SETUP.runtime(per_song=0.5),
     params:
         settings=lambda wildcards: SETUP.uses(
-            *AUDIO, *CONTEXT, "tables", "networks", "seed", of=own_features(wildcards)
+            AUDIO | CONTEXT | NETWORK, "tables", "seed", of=own_features(wildcards)
         ),
         features=lambda wildcards: SETUP.versions(own_features(wildcards)),
-        named_files=SETUP.named_files([*AUDIO, *CONTEXT]),
-        library=lambda wildcards: SURVEY.digest,
+        named_files=SETUP.named_files(AUDIO | CONTEXT),
+        library=lambda wildcards: SHARDS.digest,
         retry=SETUP.retry("export_feature.{feature}"),
+        code=SETUP.code("export_feature"),
     script:
         "../scripts/export_feature.py"
 
@@ -57,8 +58,8 @@ rule summarise:
         mem_mb=SETUP.memory(1500, per_label=100),
         runtime=SETUP.runtime(per_song=0, per_label=2e-4),
     params:
-        settings=SETUP.uses("scores"),
-        code=SETUP.code("evaluation", "report"),
+        settings=SETUP.uses(EVALUATE),
+        code=SETUP.code("summarise"),
     script:
         "../scripts/summarise.py"
 
@@ -85,8 +86,8 @@ rule plot:
         mem_mb=SETUP.memory(1500, per_label=100),
         runtime=SETUP.runtime(per_song=0, per_label=2e-4),
     params:
-        settings=SETUP.uses("scores"),
-        code=SETUP.code("evaluation", "report"),
+        settings=SETUP.uses(EVALUATE),
+        code=SETUP.code("plot"),
     script:
         "../scripts/plot.py"
 
@@ -98,8 +99,7 @@ rule write_report:
         figure=f"{WORK}/figure.pickle",
         importances=f"{WORK}/importances.pickle",
         predictions=[f"{WORK}/predictions.pickle"] if SETUP.trains else [],
-        unpredicted=[f"{WORK}/unpredicted.pickle"] if SETUP.trains else [],
-        answers=ANSWERS,
+        lookups=LOOKUPS,
         tables=f"{RESULTS}/scores.parquet",
         stems=rules.write_stems.output,
     output:
@@ -116,7 +116,7 @@ rule write_report:
         mem_mb=SETUP.memory(1500, per_label=100),
         runtime=SETUP.runtime(per_song=0, per_label=2e-4),
     params:
-        settings=SETUP.uses(*type(SETTINGS).model_fields),
-        code=SETUP.code("evaluation", "report"),
+        settings=SETUP.uses(~NO_STAGE),
+        code=SETUP.code("write_report"),
     script:
         "../scripts/write_report.py"

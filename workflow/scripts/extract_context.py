@@ -1,15 +1,15 @@
-from earmark.pipeline.context import CONTEXT, extract_context
+from earmark.pipeline.stages.extract import CONTEXT_SOURCES, describe
 from earmark.pipeline.values import write_shard
+from earmark.workflow.corpus_files import load_corpus
 from earmark.workflow.job import load, running
 from earmark.workflow.shards import in_shard
 
 with running(snakemake) as job:
-    corpus, social, (features, _) = (load(snakemake.input[name]) for name in ("corpus", "social", "assets"))
-    shard, answers = snakemake.wildcards.shard, next(map(load, snakemake.input.answers), None)
+    corpus, (features, _) = load_corpus(snakemake.input), load(snakemake.input.assets)
+    shard, found = snakemake.wildcards.shard, next(map(load, snakemake.input.lookups), None)
     songs = [song for song in corpus.songs if in_shard(song.id, shard)]
-    rows = extract_context(
-        songs, features.values(), social, answers, job.settings, job.cache, job.workers, prefix=shard
-    )
-    for source in CONTEXT:
+    for source in CONTEXT_SOURCES:
         own = [feature for feature in features.values() if feature.source == source]
-        write_shard(job.output(snakemake.output[source]), rows.get(source, {}), own)
+        write_shard(
+            job.output(snakemake.output[source]), describe(source, songs, own, job, corpus.social, found, shard), own
+        )

@@ -1,19 +1,15 @@
-from earmark.features.reading import Reader
-from earmark.pipeline.song_steps import audio_items, context_items, extract_rows
+from earmark.corpus.songs import Song
+from earmark.pipeline.stages.extract import describe
 from earmark.pipeline.values import write_shard
+from earmark.workflow.corpus_files import load_corpus
 from earmark.workflow.job import load, running
 from earmark.workflow.shards import in_shard
 
 with running(snakemake) as job:
-    (features, _), rows = load(snakemake.input.assets), {}
+    (features, _), shard, values = load(snakemake.input.assets), snakemake.wildcards.shard, {}
+    songs, found = [Song(path, path) for path in snakemake.params.paths], next(map(load, snakemake.input.lookups), None)
+    if snakemake.input.corpus:
+        songs = [song for song in load_corpus(snakemake.input).songs if in_shard(song.id, shard)]
     for feature in features.values():  # none if the network could not be fetched
-        items = audio_items(snakemake.params.paths)
-        if feature.source != "audio":
-            songs = (
-                song for song in load(snakemake.input.corpus).songs if in_shard(song.id, snakemake.wildcards.shard)
-            )
-            answers = next((load(file)[feature.source] for file in snakemake.input.answers), {})
-            items = context_items(songs, feature.source, answers=answers)
-        reader = Reader(feature.source, job.settings.excerpt, job.settings.decode_seconds)
-        rows = extract_rows(items, [feature], reader, job.cache, job.workers, prefix=snakemake.wildcards.shard)
-    write_shard(job.output(snakemake.output[0]), rows, features.values())
+        values = describe(feature.source, songs, [feature], job, found=found, shard=shard)
+    write_shard(job.output(snakemake.output[0]), values, features.values())

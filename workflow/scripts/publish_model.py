@@ -1,10 +1,12 @@
 from pathlib import Path
 
+from earmark.pipeline.stages.publish import publish
+from earmark.workflow.corpus_files import load_corpus
 from earmark.workflow.job import load, running
-from earmark.workspace.answers import Answers
 
 with running(snakemake) as job:
+    corpus, (predictions, _) = load_corpus(snakemake.input), load(snakemake.input.predictions)
     model = {Path(snakemake.output.model): Path(snakemake.input.model).read_bytes()}
-    answers = job.settings.answers and Answers(job.settings.answers, job.results)
-    job.say(*load(snakemake.input.predictions).publish(job.results, model, answers))
+    answers = job.workspace.answers if job.settings.answers else None
+    job.say(*publish(corpus, predictions, model, job.results, answers, job))
     job.output(snakemake.output.done).touch()

@@ -7,4 +7,4 @@ with running(snakemake) as job:
     data, (selection, split) = feature_set(job, snakemake.input), load(snakemake.input.split)
     scores = score_fold(data, selection, split, int(snakemake.wildcards.fold), job.settings)
     job.output(snakemake.output[0]).write_bytes(arrays.pack(None, scores))
-    job.report("training", 1, 1)
+    job.progress("Training", 1, 1)

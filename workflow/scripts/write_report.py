@@ -1,25 +1,27 @@
 from earmark.corpus.cells import save_csv
 from earmark.corpus.songs import Skipped
 from earmark.evaluation.assessment import assess
+from earmark.labels.predictions import Predictions
 from earmark.report import page
 from earmark.report.predicted import Tagging
 from earmark.workflow.inputs import experiment
 from earmark.workflow.job import UNFINISHED, load, running
 
 with running(snakemake) as job:
+    corpus, (selection, _) = load(snakemake.input.corpus), load(snakemake.input.split)
+    none = Predictions.none(corpus.labels.tags, len(corpus.songs))
+    predictions, unpredicted = next(map(load, snakemake.input.predictions), (none, []))
     gathered = experiment(
         job,
         snakemake.input,
         importances=load(snakemake.input.importances),
-        skipped=[row for rows in map(load, snakemake.input.unpredicted) for row in rows],
-        notes=[note for answers in map(load, snakemake.input.answers) for note in answers.notes],
+        skipped=unpredicted,
+        notes=[note for found in map(load, snakemake.input.lookups) for note in found.notes],
     )
-    selection, _ = load(snakemake.input.split)
     tagging = Tagging(
-        corpus=load(snakemake.input.corpus),
-        usable=selection.usable,
+        songs=corpus.songs,
+        suggestions=predictions.within(corpus.standings.open(predictions.tags)),
         model_features=tuple(selection.model_features) if snakemake.input.predictions else (),
-        rows=[row for table in map(load, snakemake.input.predictions) for row in table.rows],
         start_seconds=0 if job.settings.excerpt == "spread" else job.settings.excerpt[0],
     )
     html = page.render(assess(gathered), load(snakemake.input.figure), job.results.path, tagging)

@@ -1,20 +1,39 @@
-"""Named arrays and a JSON header in one `.npz`, with no pickle, and the same bytes for the same content."""
+"""Arrays: with named columns, as groups of rows, and in an `.npz` with a JSON header and no pickle."""
 
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark._util.types import Floats
+
 HEADER = "header.json"
+Key = TypeVar("Key")
+
+
+class Block(NamedTuple):
+    """A feature's (songs, columns) matrix, with NaN for what is missing. `state` is that of its fitted step."""
+
+    matrix: Floats
+    columns: list[str]
+    state: dict[str, NDArray[Any]]
+
+
+def rows_by(keys: Iterable[Key]) -> dict[Key, list[int]]:
+    """Return the places at which each key occurs."""
+    rows: dict[Key, list[int]] = {}
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
+    return rows
 
 
 def pack(header: object, arrays: Mapping[str, NDArray[Any]], *, compress: bool = False) -> bytes:
-    """Return the bytes of the archive."""
+    """Return the bytes of the archive, which are the same for the same content."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED

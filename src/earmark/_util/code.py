@@ -38,6 +38,27 @@ def code_digest(path: Path, helpers: tuple[str, ...] = ()) -> str:
     return digest(sorted(digests.values()))
 
 
+def imports_digest(script: Path) -> str:
+    """Return the digest of a script, of every module of earmark's that it imports at any depth, and of their templates.
+
+    `errors` is left out, as it only words messages.
+    """
+    digests, waiting = {}, [script]
+    while waiting:
+        if (file := waiting.pop()) not in digests:
+            digests[file], imported = _read(file, file_stat(file))
+            waiting += filter(None, map(_own_file, imported))
+    folders = {file.parent / name for file in digests for name in ("templates", "static")}
+    return digest(sorted([*digests.values(), *map(content_digest, filter(Path.is_dir, folders))]))
+
+
+@cache
+def _own_file(name: str) -> Path | None:
+    if not name.startswith("earmark.") or name == "earmark.errors":
+        return None
+    return _module_file(name) or _module_file(f"{name}.__init__")
+
+
 def _module_file(name: str) -> Path | None:
     file = PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
     return file if file.is_file() else None

@@ -95,3 +95,8 @@ def split_values(text: str) -> list[str]:
 def printable(text: str) -> str:
     """Spell out control characters, which a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def count(number: int, noun: str) -> str:
+    """Return a number with its noun, as in `1 song` and `1,200 songs`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, Self, TypeVar
@@ -19,7 +19,7 @@ from earmark.errors import Failed, Missing
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-StageProgress = Callable[[str, int, int], object]  # the stage in words, the songs done, and their total
+FILES_PER_WORKER = 64  # opening this many takes about as long as starting a worker
 ITEM_SECONDS = 900  # for all steps of one song, their first compilation on a busy machine included
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -43,15 +43,17 @@ def time_limit(seconds: int) -> Iterator[None]:
         signal.alarm(before)
 
 
+def within(seconds: int, work: Callable[[Item], Result], item: Item) -> Result:
+    """Do some work under a `time_limit`."""
+    with time_limit(seconds):
+        return work(item)
+
+
 class Workers:
-    """Up to `count` processes, or one per core, each started when first needed and kept until the block ends.
+    """Up to `count` processes, or one per core, each started when first needed and kept until the block ends."""
 
-    Whoever gives them songs tells `progress`, if there is one, how far each stage of the work has come.
-    """
-
-    def __init__(self, count: int | None = None, progress: StageProgress | None = None) -> None:
+    def __init__(self, count: int | None = None) -> None:
         self.count = count or available_cores()
-        self.progress = progress
         self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -103,14 +105,6 @@ class Workers:
             for connection in busy:
                 self._end(connection)
 
-    def counted(self, stage: str, outcomes: Iterable[Result], total: int) -> Iterator[Result]:
-        """Yield the outcomes of a stage's `total` songs, and report each."""
-        report = self.progress if self.progress and total else lambda *_: None
-        report(stage, 0, total)
-        for done, outcome in enumerate(outcomes, 1):
-            yield outcome
-            report(stage, done, total)
-
     def _start(self) -> Connection:
         ours, theirs = socket.socketpair()
         with theirs:
@@ -144,8 +138,7 @@ def serve(descriptor: int) -> None:
         while True:
             work, item = connection.recv()
             try:
-                with time_limit(ITEM_SECONDS):
-                    result = work(item)
+                result = within(ITEM_SECONDS, work, item)
             except Exception as error:
                 result = error
             connection.send(result)

@@ -8,12 +8,12 @@ from earmark.cache.packs import Packs
 
 
 class Cache:
-    """One caller's use of a cache folder, or of none. With `recompute`, nothing that is stored is trusted.
+    """One caller's use of a cache folder. With `recompute`, nothing that is stored is trusted.
 
     `computed` counts the work that it could not spare, and `failed` says whether some work should be tried again.
     """
 
-    def __init__(self, folder: Path | None, *, recompute: bool = False, read_only: bool = False) -> None:
+    def __init__(self, folder: Path, *, recompute: bool = False, read_only: bool = False) -> None:
         self.folder = folder
         self.recompute = recompute
         self.read_only = read_only
@@ -23,7 +23,7 @@ class Cache:
 
     def part(self, name: str, prefix: str, *, own_only: bool = False) -> Packs:
         """Open the entries of one kind, such as `audio`."""
-        folder = self.folder and self.folder / name
+        folder = self.folder / name
         return Packs(folder, prefix, self.used, own_only=own_only, recompute=self.recompute, read_only=self.read_only)
 
     def remember(self, key: str, what: str, compute: Callable[[], bytes]) -> bytes:

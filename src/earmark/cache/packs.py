@@ -20,11 +20,11 @@ FLUSH_SECONDS = 10  # the most work that a killed job loses
 class Packs:
     """Writes packs under `prefix`. Reads those first, then, unless `own_only`, all others for what is still lacking.
 
-    Every key that is asked for or stored is added to `used`. Without a folder, nothing is found or kept.
+    Every key that is asked for or stored is added to `used`.
     """
 
     def __init__(
-        self, folder: Path | None, prefix: str, used: set[str], *, own_only: bool, recompute: bool, read_only: bool
+        self, folder: Path, prefix: str, used: set[str], *, own_only: bool, recompute: bool, read_only: bool
     ) -> None:
         self.folder = folder
         self.prefix = prefix
@@ -70,12 +70,12 @@ class Packs:
             for pack in self._packs():
                 if _may_hold(pack, superseded):
                     filter_pack(pack, lambda key: key not in superseded)
-        if self._unwritten and self.folder and not self.read_only:
+        if self._unwritten and not self.read_only:
             write_pack(self.folder, self.prefix, self._unwritten)
         self._unwritten, self._flushed_at = {}, time.monotonic()
 
     def _packs(self) -> list[Path]:
-        return list(self.folder.glob(self._pattern)) if self.folder else []
+        return list(self.folder.glob(self._pattern))
 
 
 def write_pack(folder: Path, prefix: str, entries: dict[str, bytes]) -> None:

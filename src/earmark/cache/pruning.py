@@ -21,7 +21,7 @@ FILE_KEY = "file-"
 
 def add_reference(cache: Cache, owner: Path, purpose: object = "") -> None:
     """Keep what `cache` has used for as long as `owner` exists, in place of what it last kept for that purpose."""
-    if cache.folder and cache.used:
+    if cache.used:
         # From the cache and from the working folder too, so that the owner is still found once either is renamed.
         paths = [os.path.relpath(owner, cache.folder), os.path.relpath(owner), str(owner.absolute())]
         file = cache.folder / "references" / f"{digest(paths[0], purpose)}.earmark.json"

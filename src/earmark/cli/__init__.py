@@ -1,7 +1,7 @@
 """The `earmark` command.
 
-Each subcommand is a module here, whose docstring is its help, with `add_arguments(parser)` and `main(options)`.
-It imports the library only in `main`, so that none pays for the others.
+Each of `COMMANDS` is a module here, with `add_arguments(parser)` and `main(options)`.
+Only the one that is run is imported.
 """
 
 import argparse
@@ -13,10 +13,17 @@ from importlib import import_module
 from typing import NoReturn
 
 import earmark
-from earmark.cli import run
 from earmark.errors import exit_on_user_error
 
-COMMANDS = ("learn", "review", "find", "tag", "write", "undo", "cache")
+COMMANDS = {
+    "learn": "listen to a library, learn your tags from it, and suggest tags for the rest",
+    "review": "listen to suggestions in your browser, answer them, and write the tags",
+    "find": "rank the library by words, by example songs, or by both",
+    "tag": "print the tags of files or folders: a model's, or else the stock tags",
+    "write": "show how your yeses and earmark's guesses would change the files' own tags",
+    "undo": "show how the last write would be taken back",
+    "cache": "show the cache's size, or prune it",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -24,7 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     with exit_on_user_error():
         if arguments[:1] == ["run"]:
-            run.main(arguments[1:])
+            import_module("earmark.cli.run").main(arguments[1:])
+        # Before NumPy is imported: the commands use a process for each core, and idle threads would only spin.
+        os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
         options = parse(arguments)
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         try:
@@ -40,15 +49,14 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="earmark", description=earmark.__doc__)
     parser.add_argument("--version", action="version", version=f"earmark {earmark.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        module = import_module(f"earmark.cli.{name}")
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(command=module.main)
-    commands.add_parser("run", help=run.__doc__)
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose, description=purpose)
+    commands.add_parser("run", help="run the workflow in this folder; takes any snakemake arguments")
     if not arguments or arguments[0] not in COMMANDS:
         return parser.parse_args(arguments)
-    command = commands.choices[arguments[0]]
+    command, module = commands.choices[arguments[0]], import_module(f"earmark.cli.{arguments[0]}")
+    module.add_arguments(command)
+    command.set_defaults(command=module.main)
     # The intermixed parser alone will not do: it may drop a `--` that has no positional argument before it.
     options, left_over = command.parse_known_args(arguments[1:])
     return command.parse_intermixed_args(arguments[1:]) if left_over else options

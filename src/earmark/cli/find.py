@@ -1,11 +1,18 @@
-"""rank the library by words, by example songs, or by both"""
+"""`earmark find`."""
 
 import argparse
 import sys
 
-from earmark.cli.arguments import one_thread, positive
+from earmark._util.text import printable
+from earmark.cli.arguments import positive
 from earmark.cli.output import warn
+from earmark.corpus.cells import path_text, write_csv
+from earmark.corpus.playlists import m3u_text
 from earmark.errors import UserError
+from earmark.pipeline.examples import read_examples
+from earmark.search.catalogue import open_catalogue
+from earmark.search.ranking import rank
+from earmark.workspace import Workspace
 
 COLUMNS = ("path", "artist", "title", "score")
 
@@ -22,13 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    one_thread()
-    from earmark._util.text import printable
-    from earmark.corpus.cells import path_text, write_csv
-    from earmark.corpus.playlists import m3u_text
-    from earmark.search.catalogue import open_catalogue
-    from earmark.search.ranking import rank, read_examples
-    from earmark.workspace import Workspace
 
     words = " ".join(options.words)
     if not (words.strip() or options.like):

@@ -1,8 +1,13 @@
-"""listen to a library, learn your tags from it, and suggest tags for the rest"""
+"""`earmark learn`."""
 
 import argparse
 
-from earmark.cli.arguments import one_thread, positive, setting
+from earmark._util.progress import ProgressBar
+from earmark.cli.arguments import positive, setting
+from earmark.cli.output import say
+from earmark.cli.summary import summary
+from earmark.pipeline.learn import learn
+from earmark.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,17 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    one_thread()
-    from earmark.cli.output import say
-    from earmark.cli.progress import Progress
-    from earmark.cli.summary import summary
-    from earmark.pipeline.learn import learn
-    from earmark.workspace import Workspace
 
     workspace = Workspace.to_learn(
         options.library, options.playlist, dict(options.config), start_over=options.start_over
     )
-    with Progress() as progress:
+    with ProgressBar() as progress:
         learned = learn(workspace, cores=options.cores, progress=progress)
     for line in summary(learned):
         say(line)

@@ -1,11 +1,13 @@
-"""listen to suggestions in your browser, answer them, and write the tags"""
+"""`earmark review`."""
 
 import argparse
 import signal
 import threading
 import webbrowser
 
-from earmark.cli.arguments import one_thread, positive
+from earmark.cli.arguments import positive
+from earmark.review.server import serve
+from earmark.review.state import Session, index_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +23,6 @@ def _port(text: str) -> int:
 
 
 def main(options: argparse.Namespace) -> int:
-    one_thread()
-    from earmark.review.server import serve
-    from earmark.review.state import Session, index_file
 
     session = Session()
 

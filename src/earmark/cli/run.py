@@ -1,4 +1,4 @@
-"""run the workflow in this folder; takes any snakemake arguments"""
+"""`earmark run`, which hands its arguments to Snakemake."""
 
 import argparse
 import os

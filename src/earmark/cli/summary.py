@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from earmark._util.text import count
 from earmark.pipeline.learn import Learned
 from earmark.search.quality import TagQuality, lookalikes
 from earmark.workspace.results import LEFT_OUT
@@ -15,14 +16,16 @@ SHOWN = 5  # of any list of names
 def summary(learned: Learned) -> Iterator[str]:
     """Yield the lines."""
     index = learned.index
-    heard = int((~np.isnan(index.vectors[:, 0])).sum())
+    has_audio = not np.isnan(index.vectors[:, 0]).all()
     new = f"listened to {learned.listened:,} new" if learned.listened else "nothing new to listen to"
     yield (
-        f"{_songs(len(index.songs))} in the library; {new}." if heard else f"{_songs(len(index.songs))}, without audio."
+        f"{count(len(index.songs), 'song')} in the library; {new}."
+        if has_audio
+        else f"{count(len(index.songs), 'song')}, without audio."
     )
     yield from learned.notes
     yield ""
-    yield from () if learned.no_labels else _tags(learned)
+    yield from () if learned.corpus.no_labels else _tags(learned)
     yield from _stock(learned)
     yield from _left_out(learned)
     yield ""
@@ -32,12 +35,12 @@ def summary(learned: Learned) -> Iterator[str]:
 
 
 def _stock(learned: Learned) -> Iterator[str]:
-    tags, own, lines = learned.vocabulary.tags, set(learned.index.labels.tags), []
-    counts = learned.suggested.sum(axis=0) * [tag not in own for tag in tags]
-    for category, columns in learned.vocabulary.categories.items():
+    tags, own, lines = learned.suggestions.tags, set(learned.index.labels.tags), []
+    counts = learned.suggestions.decisions.sum(axis=0) * [tag not in own for tag in tags]
+    for category, columns in learned.suggestions.categories.items():
         if ranked := [column for column in columns[np.argsort(-counts[columns], kind="stable")] if counts[column]]:
             lines.append(f"  {category}: " + _some([f"{tags[column].name} ({counts[column]:,})" for column in ranked]))
-    if learned.no_labels:
+    if learned.corpus.no_labels:
         yield "There are no tags of yours to learn yet, so these are stock tags, which are a first guess:"
     elif lines:
         yield "Stock tags, which are a first guess, fill the categories that you have not taught:"
@@ -46,8 +49,11 @@ def _stock(learned: Learned) -> Iterator[str]:
 
 def _tags(learned: Learned) -> Iterator[str]:
     index = learned.index
-    tags, suggested = index.labels.tags, dict(zip(learned.vocabulary.tags, learned.suggested.sum(axis=0), strict=True))
-    yield f"Learned {len(tags)} {'tag' if len(tags) == 1 else 'tags'}, and tried each on artists that it had not heard:"
+    tags, suggested = (
+        index.labels.tags,
+        dict(zip(learned.suggestions.tags, learned.suggestions.decisions.sum(axis=0), strict=True)),
+    )
+    yield f"Learned {count(len(tags), 'tag')}, and tried each on artists that it had not heard:"
     width = min(30, max(len(tag.name) for tag in tags))
     for category, columns in index.labels.categories.items():
         yield f"  {category}"
@@ -79,7 +85,7 @@ def _in_ten(part: int, whole: int) -> str:
 
 
 def _left_out(learned: Learned) -> Iterator[str]:
-    rare = [f"{row.id} ({row.reason.partition(': ')[2]})" for row in learned.left_out if row.stage == "tag"]
+    rare = [f"{tag.name} ({why})" for tag, why in learned.corpus.rare_tags.items()]
     missing = [row.id for row in learned.left_out if row.stage == "playlist"]
     unread = {row.id: f"{row.id} ({row.reason})" for row in learned.left_out if row.stage in ("audio", "song")}
     if rare:
@@ -87,23 +93,25 @@ def _left_out(learned: Learned) -> Iterator[str]:
     if missing[1:]:  # a note has named the first
         yield f"In a playlist, but not in the library: {_some(missing, '; ')}."
     if unread:
-        yield f"Could not listen to {_songs(len(unread))}: {_some(list(unread.values()), '; ')}."
+        yield f"Could not listen to {count(len(unread), 'song')}: {_some(list(unread.values()), '; ')}."
     if max(map(len, (rare, missing, unread))) > SHOWN:
         yield f"{learned.table.with_name(LEFT_OUT)} lists them all."
 
 
 def _suggestions(learned: Learned) -> Iterator[str]:
-    if not learned.asked.any():
+    is_asked, is_suggested = ~np.isnan(learned.suggestions.scores), learned.suggestions.decisions
+    if not is_asked.any():
         yield "Every song has your own labels, so there was nothing to suggest."
         return
-    yield f"Suggested tags for {_songs(learned.suggested.any(axis=1).sum())}, in {learned.table}."
-    for category, columns in learned.vocabulary.categories.items():
-        asked, tagged = (int(mask[:, columns].any(axis=1).sum()) for mask in (learned.asked, learned.suggested))
+    yield f"Suggested tags for {count(is_suggested.any(axis=1).sum(), 'song')}, in {learned.table}."
+    for category, columns in learned.suggestions.categories.items():
+        asked, tagged = (int(mask[:, columns].any(axis=1).sum()) for mask in (is_asked, is_suggested))
         # Most songs are on no playlist, and few need a stock mood or instrument.
         labels = learned.index.labels
         expects_one = category == "genre" or (category in labels.categories and category not in labels.positive_only)
         if expects_one and asked > tagged:
-            yield f"Unsure of the {category} of {_songs(asked - tagged)}, of {asked:,} that lack one; they get none."
+            unsure = count(asked - tagged, "song")
+            yield f"Unsure of the {category} of {unsure}, of {asked:,} that lack one; they get none."
 
 
 def _next_steps(learned: Learned) -> Iterator[str]:
@@ -111,17 +119,13 @@ def _next_steps(learned: Learned) -> Iterator[str]:
     words = shlex.quote(tags[-1].name if tags else "calm piano")
     steps = {"earmark review": "listen to the suggestions, and teach it by yes and no"}
     steps[f"earmark find {words}"] = "rank the library by a tag, or by any words"
-    if learned.suggested.any():
+    if learned.suggestions.decisions.any():
         steps["earmark write"] = "preview writing the tags into your files"
-    if learned.no_labels:
+    if learned.corpus.no_labels:
         steps["earmark learn --playlist FILE"] = "teach a tag of your own; three songs are enough"
     yield "Next:"
     for command, purpose in steps.items():
         yield f"  {command:<{max(map(len, steps))}}   {purpose}"
-
-
-def _songs(count: int) -> str:
-    return f"{count:,} {'song' if count == 1 else 'songs'}"
 
 
 def _some(names: Sequence[str], separator: str = ", ") -> str:

@@ -1,4 +1,4 @@
-"""print the tags of files or folders: a model's, or else the stock tags"""
+"""`earmark tag`."""
 
 import argparse
 import json
@@ -7,15 +7,17 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from earmark.cli.arguments import one_thread, positive, probability, setting
+from earmark._util.progress import ProgressBar
+from earmark._util.text import printable
+from earmark.cli.arguments import positive, probability, setting
 from earmark.cli.output import warn
+from earmark.corpus.cells import write_csv
+from earmark.corpus.folder import expand, is_audio, is_side_file
 from earmark.errors import UserError
-
-if TYPE_CHECKING:
-    from earmark.pipeline.tagger import FileTagger, TaggedFile
-    from earmark.workspace import Workspace
+from earmark.pipeline.tagger import Tagger, load
+from earmark.workspace import Workspace
+from earmark.workspace.prediction_table import PredictionRow
 
 # The settings that say where things are. A model's own options come from the model.
 PLACES = ("cache", "musicnn_weights", "sentence_encoder", "feature_files", "networks", "decode_seconds")
@@ -38,14 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    one_thread()
-    from tqdm import tqdm
-
-    from earmark._util.text import printable
-    from earmark.corpus.cells import write_csv
-    from earmark.pipeline.tagger import expand
-    from earmark.workspace import Workspace
-    from earmark.workspace.prediction_table import PredictionRow
 
     warnings.showwarning = lambda message, *_, **__: warn(str(message))
     model, paths = (options.paths[0], options.paths[1:]) if _starts_with_model(options.paths) else (None, options.paths)
@@ -59,31 +53,21 @@ def main(options: argparse.Namespace) -> int:
         "networks": dict(options.network),
     }
     workspace = Workspace.open({key: value for key, value in given.items() if value})
-    tagger, feedback, counts = _tagger(model, workspace), Workspace.for_any_files().answers.feedback(), Counter[str]()
+    places = {key: workspace.given[key] for key in PLACES if key in workspace.given}
+    tagger, counts = load(model, **places) if model else Tagger(None, workspace.settings), Counter[str]()
+    feedback, top = Workspace.for_any_files().answers.feedback(), sys.maxsize if options.all else options.top
 
-    def outcomes() -> Iterator["TaggedFile"]:
-        by_file = tagger.tag_files(
-            files,
-            feedback,
-            top=options.top,
-            all=options.all,
-            min_probability=options.min_probability,
-            cores=options.cores,
-        )
-        for file in tqdm(by_file, total=len(files), unit="song", disable=None, leave=False):
-            counts.update(
-                usable=int(file.is_usable), untagged=int(file.is_usable and not any(row.tag for row in file.rows))
-            )
-            with tqdm.external_write_mode():
+    def predicted() -> Iterator[PredictionRow]:
+        with ProgressBar(lines=False) as progress:
+            for file in tagger.tag_files(files, feedback, top, options.min_probability, options.cores, progress):
+                is_untagged = file.is_usable and not any(row.tag for row in file.rows)
+                counts.update(usable=int(file.is_usable), untagged=int(is_untagged))
+                progress.clear()
                 if file.problem:
                     warn(file.problem)
-                yield file
+                yield from (row._replace(category=printable(row.category), tag=printable(row.tag)) for row in file.rows)
 
-    rows = (
-        row._replace(category=printable(row.category), tag=printable(row.tag))
-        for file in outcomes()
-        for row in file.rows
-    )
+    rows = predicted()
     if options.format == "json":
         print(json.dumps([dict(zip(row._fields[:4], row, strict=False)) for row in rows], ensure_ascii=False, indent=1))
     else:
@@ -95,19 +79,6 @@ def main(options: argparse.Namespace) -> int:
 
 def _starts_with_model(paths: list[str]) -> bool:
     """A model may have any name but that of a folder, or of a file that could be tagged."""
-    from earmark.corpus.folder import is_audio, is_side_file
 
     could_be_tagged = len(paths) == 1 or is_audio(paths[0]) or is_side_file(paths[0])
     return not Path(paths[0]).expanduser().is_dir() and (paths[0].endswith(".earmark") or not could_be_tagged)
-
-
-def _tagger(model: str | None, workspace: "Workspace") -> "FileTagger":
-    from earmark.pipeline.stock_tagger import StockTagger
-    from earmark.pipeline.tagger import load
-
-    if model:
-        return load(model, **{key: workspace.given[key] for key in PLACES if key in workspace.given})
-    tagger = StockTagger(workspace.settings)
-    for note in tagger.notes:
-        warn(note)
-    return tagger

@@ -1,15 +1,19 @@
-"""show how your yeses and earmark's guesses would change the files' own tags"""
+"""`earmark write`."""
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
-from earmark.cli.arguments import one_thread, probability
-from earmark.cli.output import complain, files, say, show, warn
+from earmark._util.progress import ProgressBar
+from earmark._util.text import count
+from earmark.cli.arguments import probability
+from earmark.cli.changes import complain, show
+from earmark.cli.output import say, warn
 from earmark.errors import UserError
-
-if TYPE_CHECKING:
-    from earmark.writes.changes import WritePlan
+from earmark.workspace import Workspace
+from earmark.workspace.prediction_table import read_predictions
+from earmark.writes.plan import WritePlan, apply
+from earmark.writes.planner import plan_write
+from earmark.writes.request import WriteRequest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    one_thread()
-    from earmark.writes.changes import apply
 
     plan = _plan(options)
     for fault in plan.faults:
@@ -40,11 +42,11 @@ def main(options: argparse.Namespace) -> int:
     for fault in plan.stale:
         complain(fault._replace(reason=f"skipped, as {fault.reason}; predict again"))
     if plan.unchecked:
-        warn(f"the table has no `file_state` for {files(plan.unchecked)}, so changes since the prediction go unnoticed")
-    if not options.apply:
-        for change in plan.changes:
-            show(change)
-    failures = apply(plan, progress=show) if options.apply else []
+        files = count(plan.unchecked, "file")
+        warn(f"the table has no `file_state` for {files}, so changes since the prediction go unnoticed")
+    with ProgressBar() as progress:
+        failures = apply(plan, progress) if options.apply else []
+    show(plan.changes, failures)
     done, failed = len(plan.changes) - len(failures), len(plan.faults) + len(failures)
     if plan.unused_categories:
         say(f"Categories that do not go to this field: {', '.join(plan.unused_categories)}.")
@@ -52,7 +54,7 @@ def main(options: argparse.Namespace) -> int:
         say(f"Rows that are left out, as you have rejected, dismissed or deleted their tag: {plan.barred}.")
     if plan.kept:
         say(f"Guesses that stay, as another program has since changed their field on their album: {plan.kept}.")
-    counts = [f"{'Changed' if options.apply else 'Would change'} {files(done)}"]
+    counts = [f"{'Changed' if options.apply else 'Would change'} {count(done, 'file')}"]
     counts += [f"{plan.unchanged} already up to date"] if plan.unchanged else []
     counts += [f"{len(plan.stale)} skipped"] if plan.stale else []
     counts += [f"{failed} cannot be written"] if failed else []
@@ -61,12 +63,7 @@ def main(options: argparse.Namespace) -> int:
     return 1 if failed or plan.stale else 0
 
 
-def _plan(options: argparse.Namespace) -> "WritePlan":
-    from earmark.cli.progress import Progress
-    from earmark.workspace import Workspace
-    from earmark.workspace.predictions import read_predictions
-    from earmark.writes.plan import plan_write
-    from earmark.writes.request import WriteRequest
+def _plan(options: argparse.Namespace) -> WritePlan:
 
     table, least = options.predictions, options.min_probability
     workspace = Workspace.open() if table is None else Workspace.for_any_files()
@@ -78,7 +75,7 @@ def _plan(options: argparse.Namespace) -> "WritePlan":
         raise UserError("--confirmed says that you have checked a table, so name that table")
     if options.clear and (table is not None or categories or least is not None):
         raise UserError("--clear takes no table, no categories and no probability; --field may name one field to clear")
-    with Progress() as progress:
+    with ProgressBar() as progress:
         source = sys.stdin.buffer if table == "-" else table
         rows = None if table is None else read_predictions(source, needs_probabilities=least is not None)
         is_published = table not in (None, "-") and workspace.answers.published.is_at(table)

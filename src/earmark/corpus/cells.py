@@ -1,6 +1,7 @@
 """CSV writing, with reversible escapes for formulas and for paths that are not UTF-8."""
 
 import csv
+import io
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -73,6 +74,12 @@ def _cell(value: object) -> str:
     if isinstance(value, str):
         return escape(value).encode("utf-8", "backslashreplace").decode()
     return "" if value is None or value != value else str(value)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """Return what `write_csv` would write."""
+    write_csv(text := io.StringIO(newline=""), header, rows)
+    return text.getvalue()
 
 
 def save_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -1,21 +1,22 @@
 """The songs in a folder of music, and the lyrics and covers that lie beside them."""
 
 # Paths are strings here: pathlib would take most of the time on a library of 100,000 songs.
-# ruff: noqa: PTH110, PTH112, PTH116, PTH118, PTH120, PTH122
-
+# ruff: noqa: PTH110, PTH112, PTH118, PTH122
 import os
 import re
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from earmark._util.text import folded, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import Listing, Listings
 from earmark.corpus.songs import Song
-from earmark.tagfiles.embedded import Embedded, read_embedded
+from earmark.errors import UserError
+
+AnyPath = str | os.PathLike[str]
 
 _AUDIO = re.compile(
     r"\.(aac|ac3|aif|aifc|aiff|ape|au|caf|dff|dsf|flac|m4a|m4b|mka|mp2|mp3|mp4|mpc|oga|ogg|opus|spx|tta|w64|wav|wave"
@@ -75,9 +76,28 @@ def find_audio(folder: str | Path, *, listings: Listings | None = None, skip: Co
     return sorted(found)
 
 
-def complete(song: Song, embedded: Embedded, listing: Listing) -> Song:
+def expand(paths: AnyPath | Iterable[AnyPath]) -> list[str]:
+    """Return files as given, and the audio files in folders, each starting with its folder as given."""
+    files = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.path.expanduser(given)  # noqa: PTH111 (pathlib would drop a leading ./)
+        if not os.path.lexists(path):
+            raise UserError(f"there is no file or folder at {path_text(path)}")
+        files += find_audio(path) if Path(path).is_dir() else [path]
+    return list(dict.fromkeys(files))
+
+
+def song_of_file(path: str) -> Song:
+    """Return a file as a song, whose id is the path as given. A text or a picture is a song of only that."""
+    is_lyrics = path.lower().endswith(_LYRICS_SUFFIXES)
+    source = "lyrics" if is_lyrics else "cover" if is_side_file(path) else "path"
+    files: dict[str, Any] = {source: str(Path(path).absolute())}
+    return Song(path_text(path), **files)
+
+
+def complete(song: Song, listing: Listing) -> Song:
     """Fill what a song lacks from its embedded tags, then from the side files in `listing`, its folder."""
-    folder, name = os.path.split(song.path)
+    (folder, name), embedded = os.path.split(song.path), song.embedded
     stem = os.path.splitext(name)[0]
     key = folded(stem + ".")[:-1]
 
@@ -98,19 +118,3 @@ def complete(song: Song, embedded: Embedded, listing: Listing) -> Song:
         lyrics=song.lyrics or (song.path if embedded.has_lyrics else beside(_LYRICS_SUFFIXES)),
         cover=song.cover or (song.path if embedded.has_cover else beside(_IMAGE_SUFFIXES, _COVER_NAMES)),
     )
-
-
-def song_from_file(path: str | Path, embedded: Embedded | None = None) -> Song:
-    """Return one file as a song, with its embedded tags and side files. Its id is the path as given."""
-    song = Song(path_text(path), str(Path(path).absolute()))
-    folder = os.path.dirname(song.path)
-    try:
-        changed = os.stat(folder).st_mtime_ns
-    except OSError:
-        return song
-    return complete(song, embedded or read_embedded(song.path), _recent_listing(folder, changed))
-
-
-@lru_cache(maxsize=64)
-def _recent_listing(folder: str, changed: int) -> Listing:
-    return Listing(folder)

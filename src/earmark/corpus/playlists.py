@@ -1,17 +1,14 @@
 """Playlists: m3u, m3u8 and pls read as players save them, and m3u written for players."""
 
 import os
-import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
 
-from earmark._util.text import folded, printable, tidy
+from earmark._util.text import printable, tidy
 from earmark.corpus.cells import path_text
-from earmark.corpus.listing import absolute
+from earmark.corpus.matching import SongFinder
 from earmark.corpus.songs import Song
 from earmark.corpus.table import read_lines
 from earmark.corpus.table_formats import TableError
@@ -19,10 +16,6 @@ from earmark.corpus.table_formats import TableError
 SUFFIXES = (".m3u", ".m3u8", ".pls")
 
 _PLS_ENTRY = re.compile(r"file(\d{1,9})\s*=\s*(.+)", re.IGNORECASE)
-_FILE_URL = re.compile(r"file:(//localhost|//(?=/))?", re.IGNORECASE)
-_OTHER_URL = re.compile(r"(?!smb:|nfs:)[a-z][a-z\d+.-]+://", re.IGNORECASE)
-_ARTIST_ALBUM_FILE = 3
-_LONGEST_ENDING = 6
 
 
 @dataclass(frozen=True)
@@ -71,10 +64,9 @@ def read_entries(path: str | Path) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def read_playlist(path: str | Path, songs: "Sequence[Song] | SongFinder") -> Playlist:
-    """Find a playlist's entries among `songs`. To read several playlists, make one `SongFinder` for them all."""
+def read_playlist(path: str | Path, finder: SongFinder) -> Playlist:
+    """Read a playlist, and find its entries among the finder's songs."""
     path = Path(path).absolute()
-    finder = songs if isinstance(songs, SongFinder) else SongFinder(songs)
     rows = {entry: finder.entry(entry, str(path.parent)) for entry in read_entries(path)}
     return Playlist(tidy(path_text(path.stem)), rows)
 
@@ -89,82 +81,3 @@ def m3u_text(songs: Iterable[Song]) -> str:
             fits_a_line = not re.search(r"[\x00-\x1f\x7f-\x9f\udc80-\udcff]", str(path))
             lines += [f"#EXTINF:-1,{printable(tidy(name))}", str(path) if fits_a_line else path.as_uri()]
     return "\n".join(lines) + "\n"
-
-
-class SongFinder:
-    """Finds the row of a song from a path that another program wrote, perhaps on another machine."""
-
-    def __init__(self, songs: Sequence[Song]) -> None:
-        self._rows = {song.path: row for row, song in enumerate(songs) if song.path}
-
-    def file(self, path: str | Path) -> int | None:
-        """Return the song that is this file, under any of the names that symbolic links give it."""
-        path = absolute(os.fspath(path), str(Path.cwd()))
-        if path in self._rows:
-            return self._rows[path]
-        return self._real_rows.get(os.path.realpath(path)) if os.path.lexists(path) else None
-
-    def entry(self, text: str, folder: str) -> int | None:
-        """Return the song that an entry of a playlist in `folder` names."""
-        text = text.strip('"')
-        if url := _FILE_URL.match(text):
-            text = text[url.end() :]
-        elif _OTHER_URL.match(text):
-            return None
-        # VLC escapes relative paths as in a URL, and some players escape nothing even in a URL.
-        unescaped = unquote(text, errors="surrogateescape")
-        written = [unescaped, text] if url else [text, unescaped]
-        spellings = dict.fromkeys(
-            form for name in written if "\0" not in name for form in (name, name.replace("\\", "/"))
-        )
-        paths = [absolute(spelling, folder) for spelling in spellings]
-        for path in paths:
-            if (row := self.file(path)) is not None:
-                return row
-        is_other_file = any(map(os.path.exists, paths))
-        rows = (self._by_ending(spelling, is_other_file) for spelling in (*spellings, *paths))
-        return next((row for row in rows if row is not None), None)
-
-    def _by_ending(self, path: str, is_other_file: bool) -> int | None:
-        """Return the one song whose path ends most like this one, in any case and Unicode form.
-
-        The match must take in the artist's folder, all of the song's path below the library, or all of a relative
-        entry: `Greatest Hits/01.mp3` alone could be anyone's.
-        """
-        parts = _parts(path)
-        for count in range(min(len(parts), _LONGEST_ENDING), 0, -1):
-            if ending := self._endings.get(tuple(parts[:count])):
-                row, depth = ending
-                is_whole = count >= min(depth - self._root_depth, len(parts))
-                return row if count >= _ARTIST_ALBUM_FILE or (is_whole and not is_other_file) else None
-        return None
-
-    @cached_property
-    def _endings(self) -> dict[tuple[str, ...], tuple[int | None, int]]:
-        """For the last names of each path, its song and its depth; or no song, if several end so."""
-        endings: dict[tuple[str, ...], tuple[int | None, int]] = {}
-        for path, row in self._rows.items():
-            parts = _parts(path)
-            for count in range(1, min(len(parts), _LONGEST_ENDING) + 1):
-                ending = tuple(parts[:count])
-                endings[ending] = (None if ending in endings else row, len(parts))
-        return endings
-
-    @cached_property
-    def _root_depth(self) -> int:
-        return len(_parts(os.path.commonpath([posixpath.dirname(path) for path in self._rows])))
-
-    @cached_property
-    def _real_rows(self) -> dict[str, int]:
-        folders = {folder: os.path.realpath(folder) for folder in set(map(posixpath.dirname, self._rows))}
-        rows = {}
-        for path, row in self._rows.items():
-            folder, name = posixpath.split(path)
-            is_link = os.path.islink(path)  # noqa: PTH114 (pathlib would take most of the time)
-            rows[os.path.realpath(path) if is_link else posixpath.join(folders[folder], name)] = row
-        return rows
-
-
-def _parts(path: str) -> list[str]:
-    """Return the folded names in a path, last first."""
-    return [part for part in reversed(re.split(r"[/\\]", folded(path))) if part not in ("", ".", "..")]

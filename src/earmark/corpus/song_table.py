@@ -177,7 +177,7 @@ def _gather_songs(read: SongTable, layout: Layout, listings: Listings) -> None:
     paths = located(texts, layout.other_suffixes)
     names = [map(tidy, column("title")), map(cache(tidy), column("artist")), map(cache(tidy), column("album"))]
     sides = [located(column("lyrics")), located(column("cover"))]
-    songs = list(map(Song, ids, paths, *names, *sides, column("fold"), empty, column("split")))
+    songs = list(map(Song, ids, paths, *names, *sides, empty, column("fold"), empty, column("split")))
 
     places: dict[str | tuple[str], int] = {}
     read.owners = [

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.text import folded, tidy
+from earmark._util.types import Indices
 
 UNKNOWN = -1
 
@@ -34,11 +35,20 @@ class Labels:
     classes: tuple[str, ...] = ()
     positive_only: tuple[str, ...] = ()
 
+    @classmethod
+    def none(cls, songs: int) -> "Labels":
+        """Return the labels of songs that have none."""
+        return cls([], np.zeros((songs, 0), dtype=np.int8))
+
     @property
-    def categories(self) -> dict[str, NDArray[np.intp]]:
+    def categories(self) -> dict[str, Indices]:
         """The columns of each category."""
-        names = np.array([tag.category for tag in self.tags])
-        return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names.tolist())}
+        return category_columns(self.tags)
+
+    def with_weak_negatives(self) -> "Labels":
+        """Return the labels with 0 in the unknown cells of the positive-only categories."""
+        weak = np.array([tag.category in self.positive_only for tag in self.tags], dtype=bool)
+        return replace(self, truth=np.where(weak & (self.truth == UNKNOWN), np.int8(0), self.truth), positive_only=())
 
     def rows(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Labels":
         """The labels of some of the songs."""
@@ -86,3 +96,16 @@ def from_values(name: str, values: Sequence[Sequence[str]]) -> Category:
 def from_flags(name: str, tags: list[str], flags: NDArray[np.int8]) -> Category:
     """Gather a (songs, tags) matrix of 1, 0 and `UNKNOWN`. A song is unknown only if its whole row is."""
     return Category(name, tags, [np.flatnonzero(column == 1) for column in flags.T], (flags != UNKNOWN).any(axis=1))
+
+
+class Answered(NamedTuple):
+    """What answers did to the labels. A model chose most of those songs, so they are no fair test of one."""
+
+    cells: dict[Tag, dict[int, bool]]  # by tag, whether learned or not, and then by row
+    truth_before: NDArray[np.int8]  # `Labels.truth` as it would be without them
+
+
+def category_columns(tags: Sequence[Tag]) -> dict[str, Indices]:
+    """Return the places of each category's tags."""
+    names = np.array([tag.category for tag in tags])
+    return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names.tolist())}

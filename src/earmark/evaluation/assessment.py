@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.types import Floats
 from earmark.evaluation import metrics
 from earmark.evaluation.bootstrap import Bootstrap, Columns
 from earmark.evaluation.experiment import Experiment
@@ -22,6 +21,7 @@ from earmark.evaluation.significance import (
     paired_test,
     perfect_ranking_p,
 )
+from earmark.labels.predictions import Predictions
 
 __all__ = ["ALL_TAGS", "METRICS", "Assessment", "Columns", "Comparison", "Performance", "Subject", "assess"]
 
@@ -44,14 +44,13 @@ class Comparison(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """The system that the report looks into, and its (songs, tags) output in the first repeat.
+    """The system that the report looks into, and its predictions in the first repeat.
 
     It is the saved model's if that was evaluated, and else the one with the highest AROC.
     """
 
     performance: Performance
-    scores: Floats
-    decisions: NDArray[np.bool_]
+    predictions: Predictions
 
 
 @dataclass(frozen=True)
@@ -92,12 +91,12 @@ def assess(experiment: Experiment) -> Assessment:
     groups = np.arange(len(experiment.songs)) if experiment.groups is None else experiment.groups
     bootstrap = Bootstrap(experiment.labels.truth, groups, cross_validated=not experiment.is_fixed_split)
     for system in experiment.systems:
-        scores, decisions = system.load()
-        performance = measure(experiment, bootstrap, system, (scores, decisions))
+        predictions = system.load()
+        performance = measure(experiment, bootstrap, system, predictions)
         performances.append(performance)
         # No AROC is over 1, and an undefined one is never the highest.
         if (claim := performance.aroc().mean + (2 if system.name == MODEL_SYSTEM else 0)) > highest:
-            subject, highest = Subject(performance, scores, decisions), claim
+            subject, highest = Subject(performance, predictions), claim
     truth = experiment.labels.truth
     chance = Ranking(*np.hstack([metrics.chance_per_fold(truth, folds) for folds in experiment.repeats]))
     comparisons = _compare(performances, _Tester(experiment, groups, chance))

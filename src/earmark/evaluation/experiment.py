@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.songs import Skipped, Song
 from earmark.corpus.tags import Labels
+from earmark.labels.predictions import Predictions
 
-Load = Callable[[], tuple[Floats, Mask]]
+Load = Callable[[], Predictions]
 FEWEST_FOLDS_FOR_T_TEST = 5
 
 
@@ -21,8 +22,8 @@ class SystemResult:
 
     name: str
     coverage: float  # share of the songs for which it had data
-    # Out-of-fold scores in [0, 1] and decisions, both (songs, tags). Loaded on each call, so that memory holds one
-    # system at a time. Cells whose label is unknown are to be ignored.
+    # Out of fold. Loaded on each call, so that memory holds one system at a time. Cells whose label is unknown are
+    # to be ignored.
     load: Load
     # For boosted systems: per tag, the dimensions with the most weight, and their shares of it.
     importances: list[list[tuple[str, float]]] | None = None

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.types import Doubles, Floats, Indices, Mask
+from earmark._util.types import Doubles, Indices
 from earmark.evaluation import metrics
 from earmark.evaluation.bootstrap import Bootstrap, Columns, Draws, pool
 from earmark.evaluation.experiment import Experiment, SystemResult
 from earmark.evaluation.metrics import Decisions, Ranking, defined_mean
 from earmark.evaluation.significance import Estimate, estimate, fold_values, interval
+from earmark.labels.predictions import Predictions
 
 ALL_TAGS = slice(None)
 METRICS = {"aroc": "aroc", "map": "average_precision"}  # of rankings, with their fields in `Ranking`
@@ -75,12 +76,10 @@ class _Repeat(NamedTuple):
     chance_draws: dict[str, Draws]
 
 
-def measure(
-    experiment: Experiment, bootstrap: Bootstrap, system: SystemResult, first: tuple[Floats, Mask]
-) -> Performance:
+def measure(experiment: Experiment, bootstrap: Bootstrap, system: SystemResult, first: Predictions) -> Performance:
     """Measure each repeat and pool them. `first` is what `system.load` returned."""
     repeats = [
-        _measure_repeat(experiment, bootstrap, system, folds, *(load() if number else first))
+        _measure_repeat(experiment, bootstrap, system, folds, load() if number else first)
         for number, (folds, load) in enumerate(zip(experiment.repeats, system.loads, strict=True))
     ]
     ranking, micro, decisions, by_fold, overall, confusions, draws, chance_draws = zip(*repeats, strict=True)
@@ -105,8 +104,9 @@ def measure(
 
 
 def _measure_repeat(
-    experiment: Experiment, bootstrap: Bootstrap, system: SystemResult, folds: Indices, scores: Floats, decisions: Mask
+    experiment: Experiment, bootstrap: Bootstrap, system: SystemResult, folds: Indices, predictions: Predictions
 ) -> _Repeat:
+    _, scores, decisions = predictions
     labels, truth = experiment.labels, experiment.labels.truth
     classes = {name: columns for name, columns in labels.categories.items() if name in labels.classes}
     decided = system.decided(labels)

@@ -33,10 +33,6 @@ class Reader:
     span: decode.Span
     seconds: int
 
-    def file(self, song: Song) -> str:
-        """Return the file that holds a song's source, if it has one."""
-        return {"audio": song.path, "lyrics": song.lyrics, "cover": song.cover}.get(self.source, "")
-
     def read(self, song: Song) -> Any:
         """Return an `Excerpt`, the lyrics, or the bytes of the cover."""
         with self._guarded():

@@ -16,10 +16,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from earmark._util.arrays import rows_by
 from earmark._util.text import folded
-from earmark.corpus.identity import Identify
 from earmark.corpus.songs import Song
-from earmark.tagfiles.embedded import Embedded
 from earmark.tagfiles.marks import (
     REPLACEABLE,
     Mark,
@@ -64,12 +63,12 @@ class Albums:
     A song that has been moved away stays with the album that a mark names it in. `root` is a folder of a whole library.
     """
 
-    def __init__(self, songs: Sequence[Song], tags: Sequence[Embedded], identify: Identify, root: str = "") -> None:
-        self._songs, self._tags, self._identify, self._root = songs, tags, identify, root
-        self._keys: dict[int, str] = {}
+    def __init__(self, songs: Sequence[Song], root: str = "") -> None:
+        self._songs, self._root = songs, root
+        self._tags = [song.embedded for song in songs]
+        self._keys = [song.fingerprint.rpartition(":")[2][:8] or "0" for song in songs]
         self._surveys: dict[str, tuple[dict[int, _Record], dict[int, list[_Record]]]] = {}
         self._states: dict[tuple[int, str], FieldState] = {}
-        self._namesakes: dict[str, dict[str, list[int]]] = {}
         self._records: dict[tuple[str, frozenset[int]], str] = {}
 
     @cached_property
@@ -121,17 +120,12 @@ class Albums:
         earlier = (record.members for record in self._survey(key)[1].get(row, ()))
         members = frozenset(self._in_folder[row]).union(self._by_credit[row], *earlier)
         if (key, members) not in self._records:
-            self._read_keys(members)
             words = set()
             for member in members:
                 held = "".join(sorted(tokens(self.state(member, key).typed)))
                 words.add(f"{self._keys[member]}:{self._tags[member].signature(key)}{held}".removesuffix(":"))
             self._records[key, members] = " ".join(sorted(words))
         return self._records[key, members]
-
-    def prepare(self, rows: Iterable[int]) -> None:
-        """Take the fingerprints that these songs' records need, which is quicker for many at once."""
-        self._read_keys({member for row in rows for member in (*self._in_folder[row], *self._by_credit[row])})
 
     def _judge(self, row: int, key: str) -> FieldState:
         own, of_album = self._survey(key)
@@ -165,7 +159,6 @@ class Albums:
         """Return the record in each song's own mark, and all the records that each song is a member of."""
         if key not in self._surveys:
             marks = {row: self._tags[row].marks[key] for row in self.marked.get(key, ())}
-            self._read_keys(member for row, mark in marks.items() if mark.album for member in self._in_folder[row])
             distinct: dict[tuple[int, str | None], _Record] = {}
             own, of_album = self._surveys[key] = dict[int, _Record](), dict[int, list[_Record]]()
             for row, mark in marks.items():
@@ -192,8 +185,8 @@ class Albums:
         # Of a song that has joined the album since, the record says nothing.
         members = {member for member in self._in_folder[row] if self._keys[member] in signatures}
         if moved := signatures.keys() - {self._keys[member] for member in members}:
-            namesakes = self._with_album_tag(folded(self._songs[row].album))
-            members.update(member for song in moved for member in namesakes.get(song, ()))
+            album = folded(self._songs[row].album)
+            members.update(member for song in moved for member in self._by_album_and_key.get((album, song), ()))
         keys = {member: self._keys[member] for member in members}
         changed = {each for each in members if self._tags[each].signature(key) not in signatures[keys[each]]}
         return _Record(members, changed, {member: held[song] for member, song in keys.items()})
@@ -231,9 +224,7 @@ class Albums:
 
     def _grouped(self, names: Iterable[object]) -> list[list[int]]:
         """Return, for each song, the rows with its name. A song with None, or without a file, is alone."""
-        groups: dict[object, list[int]] = {}
-        for row, name in enumerate(names):
-            groups.setdefault(name if name and self._songs[row].path else row, []).append(row)
+        groups = rows_by(name if name and self._songs[row].path else row for row, name in enumerate(names))
         result: list[list[int]] = [[]] * len(self._songs)
         for rows in groups.values():
             is_album = len(rows) <= (MOST_SONGS if self._songs[rows[0]].album else MOST_UNTAGGED_SONGS)
@@ -241,26 +232,9 @@ class Albums:
                 result[row] = rows if is_album else [row]
         return result
 
-    def _with_album_tag(self, album: str) -> dict[str, list[int]]:
-        """Return the songs that have an album tag, by their keys."""
-        if album not in self._namesakes:
-            self._read_keys(rows := self._by_album_tag[album])
-            self._namesakes[album] = {}
-            for row in rows:
-                self._namesakes[album].setdefault(self._keys[row], []).append(row)
-        return self._namesakes[album]
-
     @cached_property
-    def _by_album_tag(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, song in enumerate(self._songs):
-            rows.setdefault(folded(song.album), []).append(row)
-        return rows
-
-    def _read_keys(self, rows: Iterable[int]) -> None:
-        if new := [row for row in set(rows) if row not in self._keys]:
-            for row, audio in zip(new, self._identify([self._songs[row].path for row in new]), strict=True):
-                self._keys[row] = audio.rpartition(":")[2][:8] or "0"
+    def _by_album_and_key(self) -> dict[tuple[str, str], list[int]]:
+        return rows_by((folded(song.album), key) for song, key in zip(self._songs, self._keys, strict=True))
 
 
 def album_folder(path: str) -> str:

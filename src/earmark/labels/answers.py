@@ -1,6 +1,5 @@
 """The tables in which a working folder keeps what its user said. docs/review.md gives their format."""
 
-import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -13,8 +12,8 @@ from filelock import FileLock
 from earmark._util.digests import file_stat
 from earmark._util.files import write_atomically
 from earmark._util.text import folded, name_key, spelling_key
-from earmark.corpus.cells import flag_value, write_csv
-from earmark.corpus.identity import Identity
+from earmark.corpus.cells import csv_text, flag_value
+from earmark.corpus.songs import Song
 from earmark.corpus.table import read_table
 from earmark.settings.sources import ANSWERS_FILE, PLAYLIST_SONGS_FILE, TAG_EDITS_FILE
 from earmark.tagfiles.marks import Standing
@@ -60,8 +59,8 @@ class StoredAnswer(_Row):
     time: str
 
     @property
-    def identity(self) -> Identity:
-        return Identity(self.song, self.audio, self.title)
+    def noted_song(self) -> Song:
+        return Song(self.song, title=self.title, fingerprint=self.audio)
 
     @property
     def cell(self) -> tuple[str, str, str]:
@@ -142,19 +141,14 @@ class StoredTable(Generic[Row]):
                 self._rows, self._stat = rows, file_stat(self.file)
 
     def _text(self, rows: list[Row]) -> str:
-        def line(cells: list[str]) -> str:
-            text = io.StringIO(newline="")
-            write_csv(text, cells, [])
-            return text.getvalue()
-
         def cells(row: Row) -> list[str]:
             own = (getattr(row, name, str(VERSION)) for name in self._names)
             by_column = row.notes | dict(zip(self._columns, own, strict=True))
             return [by_column.get(column, "") for column in range(len(self._header))]
 
-        self._lines = {row: self._lines.get(row) or line(cells(row)) for row in rows}
+        self._lines = {row: self._lines.get(row) or csv_text(cells(row), []) for row in rows}
         # Without the byte order mark, Excel would spoil the names when it saves the table.
-        return "".join(["\ufeff", line(self._header), *self._lines.values()])
+        return "".join(["\ufeff", csv_text(self._header, []), *self._lines.values()])
 
     def _read(self) -> list[Row]:
         kind, table = self._kind, read_table(self.file, key_columns=["tag"], unheaded=True)

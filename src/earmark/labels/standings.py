@@ -36,7 +36,7 @@ class Evidence:
     dropped: list[int] = field(default_factory=list)  # the songs that `drop_untagged` excepts from that
 
 
-class Said(NamedTuple):
+class Statement(NamedTuple):
     """A song's standing by an answer or, without one, by a mark in its file."""
 
     standing: Standing
@@ -52,7 +52,7 @@ class TagRecord:
     first_name: str  # before any renaming
     labelled: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # by the files or the table
     listed: set[int] = field(default_factory=set)  # by a playlist
-    said: dict[int, Said] = field(default_factory=dict)
+    said: dict[int, Statement] = field(default_factory=dict)
     answers: dict[int, list[StoredAnswer]] = field(default_factory=dict)  # given to this very tag, under any name
     words: str = ""
     is_value: bool = False  # of a field or a column, though it may have no song
@@ -70,7 +70,7 @@ class TagRecord:
         """Return the songs of which one of these standings was `said`."""
         return [row for row, said in self.said.items() if said.standing in standings]
 
-    def say(self, row: int, said: Said) -> None:
+    def say(self, row: int, said: Statement) -> None:
         """A yes or a no overrides all before it. Anything else counts only where nothing stronger does."""
         if said.standing in ANSWERED or said.standing > self.standing(row):
             self.said[row] = said
@@ -129,11 +129,10 @@ class Standings:
         """Return what is known of a tag, which may be nothing."""
         return self.records.get(self._key(tag)) or TagRecord(tag, tag.name)
 
-    def of(self, tag: Tag, guessed: Mask | None = None) -> NDArray[np.int8]:
+    def of(self, tag: Tag, guessed: Mask) -> NDArray[np.int8]:
         """Return each song's `Standing`, given the songs that a model gives the tag."""
         record, standings = self.record(tag), np.zeros(self.evidence.songs, dtype=np.int8)
-        if guessed is not None:
-            standings[guessed & ~self.settled(tag.category)] = Standing.GUESS
+        standings[guessed & ~self.settled(tag.category)] = Standing.GUESS
         standings[record.labelled] = standings[list(record.listed)] = Standing.YOURS
         standings[list(record.said)] = [said.standing for said in record.said.values()]
         return standings
@@ -143,10 +142,17 @@ class Standings:
         return max(map(self.record(tag).standing, rows))
 
     def open(self, tags: Sequence[Tag]) -> Mask:
-        """Return the (songs, tags) for which a model's guess would be listed."""
+        """Return the (songs, tags) for which a guess may be suggested: never against a no, nor beside a label."""
         everyone, mask = np.ones(self.evidence.songs, dtype=bool), np.empty((self.evidence.songs, len(tags)), bool)
         for column, tag in enumerate(tags):
             mask[:, column] = (self.of(tag, everyone) <= Standing.ACCEPTED) & ~self.settled(tag.category)
+        return mask
+
+    def allowed(self, tags: Sequence[Tag]) -> Mask:
+        """Return the (songs, tags) that the user has neither rejected nor dismissed, whatever else the songs have."""
+        mask = np.ones((self.evidence.songs, len(tags)), dtype=bool)
+        for column, tag in enumerate(tags):
+            mask[self.record(tag).rows(*BARRED), column] = False
         return mask
 
     def settled(self, category: str) -> Mask:
@@ -207,7 +213,7 @@ class Standings:
         final = TagNames(edits, typed=self._typed)
         for tag, row, standing in self.evidence.marked:
             record = self._add(self.names.current(final.original(tag)) or tag)
-            record.say(row, Said(standing, None, record.first_name))
+            record.say(row, Statement(standing, None, record.first_name))
 
     def _take_answer(self, tag: Tag, row: int | None, answer: StoredAnswer) -> None:
         self.lost += row is None and answer.standing in (*ANSWERED, Standing.ACCEPTED)
@@ -216,7 +222,7 @@ class Standings:
             record.is_named |= answer.standing in (*ANSWERED, Standing.ACCEPTED)
             if row is not None:
                 record.answers.setdefault(row, []).append(answer)
-                record.say(row, Said(answer.standing, answer, record.first_name))
+                record.say(row, Statement(answer.standing, answer, record.first_name))
 
     def _take_edit(self, edit: TagEdit) -> None:
         tag = Tag(edit.category, edit.tag)
@@ -249,7 +255,7 @@ class Standings:
             for row, chosen in dict(yeses).items():
                 for record in records:
                     if record is not chosen and record.standing(row) in (Standing.YOURS, Standing.ACCEPTED):
-                        record.said[row] = Said(Standing.REJECTED)
+                        record.said[row] = Statement(Standing.REJECTED)
 
 
 def resolve(

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from earmark._util.types import Indices
-from earmark.corpus.songs import Answered
-from earmark.corpus.tags import UNKNOWN, Category, Labels
+from earmark.corpus.tags import UNKNOWN, Answered, Category, Labels
 from earmark.labels.answers import CHECKED
 from earmark.labels.standings import ANSWERED, Standing, Standings, TagRecord
 from earmark.labels.vocabulary import truth_of

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.text import folded, spelling_key
-from earmark.corpus.songs import Skipped
 from earmark.corpus.tags import UNKNOWN, Category, Labels, Tag
 from earmark.errors import UserError, nearest
 from earmark.settings import Settings
@@ -14,8 +13,8 @@ MIN_EXAMPLES = 3  # the songs that a tag needs if it was taught by a playlist or
 
 
 def choose_tags(
-    categories: list[Category], settings: Settings, splits: NDArray[np.str_], *, is_cross_corpus: bool = False
-) -> tuple[Labels, list[Skipped]]:
+    categories: list[Category], settings: Settings, splits: NDArray[np.str_], notes: list[str], *, is_cross_corpus: bool
+) -> tuple[Labels, dict[Tag, str]]:
     """Return the tags with enough songs on both sides, which may be none, and a reason for each of the others.
 
     `splits` holds each song's part of a fixed split, if there is one; only the training songs then count.
@@ -26,7 +25,7 @@ def choose_tags(
     must_share = is_cross_corpus and any(category.known[test].any() for category in categories)
     tags: list[Tag] = []
     blocks = [np.empty((len(splits), 0), dtype=np.int8)]
-    skipped = []
+    left_out, unshared = dict[Tag, str](), 0
     for category in categories:
         known = _known(category, settings.empty_means)
         songs_of = {
@@ -36,20 +35,22 @@ def choose_tags(
         }
         faults = _faults(category, songs_of, known, counted, settings.min_songs)
         if must_share:
-            unshared = (name for name, songs in songs_of.items() if not (faults[name] or test[songs].any()))
-            faults |= dict.fromkeys(unshared, NOT_SHARED)
+            lacking = [name for name, songs in songs_of.items() if not (faults[name] or test[songs].any())]
+            faults, unshared = faults | dict.fromkeys(lacking, NOT_SHARED), unshared + len(lacking)
         kept = [name for name, fault in faults.items() if not fault]
         if category.is_class and len(kept) == 1:
             faults[kept.pop()] = "no other class has enough songs"
-        skipped += [Skipped(name, "", "tag", f"{category.name}: {fault}") for name, fault in faults.items() if fault]
+        left_out |= {Tag(category.name, name): fault for name, fault in faults.items() if fault}
         tags += [Tag(category.name, name) for name in kept]
         blocks.append(_block(category, {name: songs_of[name] for name in kept}, known))
+    if tags and unshared:
+        notes.append(f"The tables share {len(tags)} tags; {unshared} more are {NOT_SHARED}.")
     truth = np.hstack(blocks)
     if settings.drop_untagged:
         truth[~(truth == 1).any(axis=1)] = UNKNOWN
     used = [category for category in categories if category.name in {tag.category for tag in tags}]
     classes = tuple(category.name for category in used if category.is_class)
-    return Labels(tags, truth, classes, tuple(category.name for category in used if category.positive_only)), skipped
+    return Labels(tags, truth, classes, tuple(category.name for category in used if category.positive_only)), left_out
 
 
 def truth_of(categories: list[Category], labels: Labels, empty_means: str) -> NDArray[np.int8]:
@@ -111,7 +112,7 @@ def _faults(
     return faults
 
 
-def why_no_tags(categories: list[Category], skipped: list[Skipped], min_songs: int, *, has_split: bool) -> str:
+def why_no_tags(categories: list[Category], left_out: dict[Tag, str], min_songs: int, *, has_split: bool) -> str:
     """Return advice for a corpus in which `choose_tags` found nothing to learn."""
     counts = [
         (len(songs), name, category)
@@ -122,9 +123,9 @@ def why_no_tags(categories: list[Category], skipped: list[Skipped], min_songs: i
         return f"No song has a value for {' or '.join(repr(category.name) for category in categories) or 'any label'}."
     count, name, category = max(counts, key=lambda entry: entry[0])
     if category.positive_only or count >= min_songs:
-        reasons = "; ".join(f"{row.id!r} ({row.reason})" for row in skipped[:3])
+        reasons = "; ".join(f"{tag.name!r} ({tag.category}: {fault})" for tag, fault in list(left_out.items())[:3])
         if category.positive_only or category.is_class or category.known.all() or has_split:
-            return f"Left out: {reasons}{'; ...' if skipped[3:] else '.'}"
+            return f"Left out: {reasons}{'; ...' if len(left_out) > 3 else '.'}"
     advice = (
         f"A tag needs min_songs ({min_songs}) labelled songs with it and as many without; the commonest, {name!r}, "
         f"is on {count} of {category.known.sum()}. Label more songs or lower min_songs."

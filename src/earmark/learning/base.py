@@ -4,29 +4,18 @@ A learner is a module with an `Options` class and a `Learner` class, which follo
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
+from earmark.labels.predictions import Predictions
 
 # A (songs, dimensions) matrix per feature. A song that lacks the feature has a row of NaN; a user's own table may
 # also have single NaN cells. A block may be NaN throughout, in training or in prediction.
 Blocks = Mapping[str, Floats]
-
-
-class Prediction(NamedTuple):
-    """Both are (songs, tags).
-
-    `scores` are finite and within [0, 1]; a song with no data scores each tag's prior. `decisions` say which tags
-    apply. In a class category, exactly one does, and it has the highest score.
-    """
-
-    scores: Floats
-    decisions: Mask
 
 
 class Learner(Protocol):
@@ -41,8 +30,8 @@ class Learner(Protocol):
         prior. Songs marked in `validation` are never fitted on, and are the held-out set for every choice.
         """
 
-    def predict(self, blocks: Blocks) -> Prediction:
-        """Score songs, each independently of the others."""
+    def predict(self, blocks: Blocks) -> Predictions:
+        """Score songs, each independently of the others. No score is NaN: a song with no data scores the priors."""
 
 
 def has_data(block: Floats) -> Mask:
@@ -66,12 +55,6 @@ def training_rows(songs: int, validation: Mask | None) -> Mask:
     if training.shape != (songs,) or (songs and not training.any()):
         raise ValueError("`validation` needs an entry for each song, and must leave some to train on")
     return training
-
-
-def with_weak_negatives(labels: Labels) -> Labels:
-    """Return the labels with 0 in the unknown cells of the positive-only categories."""
-    weak = np.array([tag.category in labels.positive_only for tag in labels.tags], dtype=bool)
-    return replace(labels, truth=np.where(weak & (labels.truth == UNKNOWN), np.int8(0), labels.truth), positive_only=())
 
 
 def priors(labels: Labels) -> Floats:

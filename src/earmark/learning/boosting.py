@@ -9,9 +9,10 @@ from scipy.special import expit
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth, auc_per_tag
+from earmark.labels.predictions import Predictions
 from earmark.learning import base
 from earmark.learning.adaboost import Stumps, fit_stumps
-from earmark.learning.base import Blocks, Prediction
+from earmark.learning.base import Blocks
 from earmark.options import BaseOptions
 
 VERSION = 1
@@ -37,7 +38,7 @@ class Learner:
 
     def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
         """Learn from songs, as `base.Learner` describes."""
-        truth, training = base.with_weak_negatives(labels).truth, base.training_rows(len(groups), validation)
+        truth, training = labels.with_weak_negatives().truth, base.training_rows(len(groups), validation)
         self.names, self.vocabulary = list(blocks), labels.rows(np.arange(0))
         values, most = base.concatenate(blocks, self.names), self.options.rounds
         self.width = values.shape[1]
@@ -61,11 +62,11 @@ class Learner:
         self.thresholds = base.best_thresholds(expit(2 * sums[chosen]), held_out, truth[training])
         return self
 
-    def predict(self, blocks: Blocks) -> Prediction:
+    def predict(self, blocks: Blocks) -> Predictions:
         """Score songs. A stump abstains on a missing value."""
         [sums] = self.booster.staged_sums(base.concatenate(blocks, self.names), [self.rounds])
         scores = expit(2 * sums)
-        return Prediction(scores, base.decide(scores, self.thresholds, self.vocabulary))
+        return Predictions(self.vocabulary.tags, scores, base.decide(scores, self.thresholds, self.vocabulary))
 
     def feature_importances(self) -> Floats:
         """Return the (tags, dimensions) sums of absolute votes."""

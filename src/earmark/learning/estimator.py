@@ -15,8 +15,9 @@ from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.errors import UserError, nearest
 from earmark.evaluation.metrics import Truth
+from earmark.labels.predictions import Predictions
 from earmark.learning import base
-from earmark.learning.base import Blocks, Prediction
+from earmark.learning.base import Blocks
 from earmark.learning.svm.platt import fit_sigmoid
 from earmark.learning.training_set import TrainingSet
 from earmark.options import BaseOptions
@@ -68,7 +69,7 @@ class Learner:
         self.thresholds = base.best_thresholds(self._probabilities(outputs), held_out, truth[training])
         return self
 
-    def predict(self, blocks: Blocks) -> Prediction:
+    def predict(self, blocks: Blocks) -> Predictions:
         """Score songs. One with no data scores the priors."""
         values = base.concatenate(blocks, self.names)
         present, tags = base.has_data(values), list(self.classifiers)
@@ -79,7 +80,7 @@ class Learner:
                 outputs[:, tag] = self._output(classifier, points)
             scores[np.flatnonzero(present)[:, None], tags] = self._probabilities(outputs)[:, tags]
         scores = base.normalise_classes(scores, self.vocabulary)
-        return Prediction(scores, base.decide(scores, self.thresholds, self.vocabulary))
+        return Predictions(self.vocabulary.tags, scores, base.decide(scores, self.thresholds, self.vocabulary))
 
     def _prepare(self, values: Floats) -> Floats:
         """Leave missing values to a classifier that takes them, and give the others the column's mean."""

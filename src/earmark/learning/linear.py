@@ -15,8 +15,9 @@ from scipy.special import expit, logit
 from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
+from earmark.labels.predictions import Predictions
 from earmark.learning import base
-from earmark.learning.base import Blocks, Prediction
+from earmark.learning.base import Blocks
 from earmark.learning.logistic import cross_entropy
 from earmark.learning.training_set import TrainingSet
 from earmark.options import BaseOptions
@@ -75,13 +76,13 @@ class Learner:
         self.thresholds = base.best_thresholds(scores, held_out, truth[training])
         return self
 
-    def predict(self, blocks: Blocks) -> Prediction:
+    def predict(self, blocks: Blocks) -> Predictions:
         """Score songs. A missing value takes its column's mean."""
         values = base.concatenate(blocks, self.names)
         scores = expit(self.scaler.transform(values) @ self.weights + self.intercepts)
         scores[~base.has_data(values)] = self.priors
         scores = base.normalise_classes(scores, self.vocabulary)
-        return Prediction(scores, base.decide(scores, self.thresholds, self.vocabulary))
+        return Predictions(self.vocabulary.tags, scores, base.decide(scores, self.thresholds, self.vocabulary))
 
 
 def _principal_axes(points: Floats) -> Floats:

@@ -21,8 +21,9 @@ from earmark.errors import UserError
 from earmark.features.base import Arrays
 from earmark.features.reading import reader_versions
 from earmark.features.registry import Feature
+from earmark.labels.predictions import Predictions
 from earmark.learning import fusion
-from earmark.learning.base import Blocks, Prediction
+from earmark.learning.base import Blocks
 
 FORMAT, VERSION = "earmark model", 2
 MAX_BYTES = 2 << 30  # unpacked
@@ -156,7 +157,7 @@ class Model:
     def _learner(self) -> fusion.Learner:
         return fusion.Learner(fusion.Options(**self.header["learner"]), 0).restore(self.part("learner/"))
 
-    def predict(self, blocks: Blocks, songs: int) -> Prediction:
+    def predict(self, blocks: Blocks, songs: int) -> Predictions:
         """Score songs. A block that is not given is missing for all of them."""
         absent = {name: np.full((songs, len(names)), np.nan, np.float32) for name, names in self.columns.items()}
         return self._learner.predict({**absent, **blocks})

@@ -21,7 +21,7 @@ class TrainingSet(NamedTuple):
     @classmethod
     def of(cls, blocks: base.Blocks, labels: Labels, groups: Indices, validation: Mask | None) -> "TrainingSet":
         """Gather the arguments of `base.Learner.fit`."""
-        labels, training = base.with_weak_negatives(labels), base.training_rows(len(groups), validation)
+        labels, training = labels.with_weak_negatives(), base.training_rows(len(groups), validation)
         values = base.concatenate(blocks, list(blocks))
         usable = base.has_data(values) & (labels.truth != UNKNOWN).any(axis=1)
         statistics = base.priors(labels.rows(training)), Scaler.fit(values[training])

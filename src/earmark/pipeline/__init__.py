@@ -1,1 +1,1 @@
-"""Systems, extraction, folds, cross-validation and training, as functions over a corpus."""
+"""From a corpus to features, scores, a model and predictions. `stages/` has the steps."""

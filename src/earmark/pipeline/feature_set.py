@@ -2,35 +2,27 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from earmark._util import arrays
+from earmark._util.arrays import Block
 from earmark._util.digests import digest
-from earmark._util.types import Floats, Indices, Mask
+from earmark._util.types import Indices, Mask
 from earmark.cache import Cache
-from earmark.corpus.songs import Corpus
 from earmark.errors import Missing, UserError
-from earmark.features.base import Arrays
 from earmark.features.registry import Feature
+from earmark.labels.corpus import Corpus
 from earmark.learning.base import has_data
-from earmark.pipeline.scanning import Table
-from earmark.pipeline.values import Row, StepValues
-
-
-class Block(NamedTuple):
-    """A feature's (songs, columns) matrix. `state` is that of its fitted step, if that can be saved."""
-
-    matrix: Floats
-    columns: list[str]
-    state: Arrays
+from earmark.pipeline.values import SongValues, StepValues, values_name
 
 
 class FeatureSet:
     """Features and the user's tables, both by name. Songs are given by their row in `corpus.songs`.
 
-    `values` is what extraction gave: by source, then by a song's path for audio and by its id for the others.
+    `values` is what extraction gave: by source, then by `values_name`.
     `unavailable` says why a feature that was asked for is not among `features`.
     """
 
@@ -38,20 +30,19 @@ class FeatureSet:
         self,
         corpus: Corpus,
         features: Mapping[str, Feature],
-        values: Mapping[str, Mapping[str, Row]],
-        tables: Mapping[str, Table],
+        values: Mapping[str, Mapping[str, SongValues]],
         unavailable: Mapping[str, Missing],
         cache: Cache,
         seed: int,
     ) -> None:
         self.corpus = corpus
-        self.tables = tables
+        self.tables = corpus.tables
         self.unavailable = unavailable
         self.cache = cache
         self.seed = seed
         self.everyone = np.arange(len(corpus.songs))
         self.rows = {
-            source: [rows.get(song.path if source == "audio" else song.id, Row()) for song in corpus.songs]
+            source: [rows.get(values_name(song, source), SongValues()) for song in corpus.songs]
             for source, rows in values.items()
             if rows
         }
@@ -95,7 +86,9 @@ class FeatureSet:
         if not feature.is_fitted:
             return Block(values.matrix(len(feature.columns)), feature.columns, {})
         train = np.arange(len(rows)) if seen is None else seen
-        fit = self.cache.remember(self.key(name, rows, train), f"fit {name}", lambda: self._fit(feature, values, train))
+        with threadpool_limits(1):  # as in a job of the workflow, so that every front gives the same numbers
+            key = self.key(name, rows, train)
+            fit = self.cache.remember(key, f"fit {name}", lambda: self._fit(feature, values, train))
         columns, stored = arrays.unpack(fit)
         state = {entry.removeprefix("state/"): stored[entry] for entry in stored if entry.startswith("state/")}
         return Block(stored["matrix"], columns, state)

@@ -69,8 +69,9 @@ def _syntax_digest(file: Path) -> str:
     return digest(ast.unparse(tree))
 
 
-def drift(model: Model, entry: Entry, feature: Feature) -> Iterator[str]:
+def drift(model: Model, feature: Feature) -> Iterator[str]:
     """Yield each reason why a feature may no longer give the numbers on which the model was trained."""
+    [entry] = (entry for entry in model.header["features"] if entry["name"] == feature.name)
     for what, now in reader_versions(feature.source).items():
         if entry["reader"].get(what, now) != now:
             yield f"{what} {entry['reader'][what]} (now {now})"

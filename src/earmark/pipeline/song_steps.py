@@ -1,16 +1,14 @@
 """The per-song steps of one source, run for whatever the cache lacks."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from earmark._util.digests import digest, file_stat
-from earmark._util.workers import Workers
-from earmark.cache import Cache
+from earmark._util.progress import counted
+from earmark._util.workers import FILES_PER_WORKER, Workers
 from earmark.cache.packs import Packs
 from earmark.cache.pruning import FILE_KEY
 from earmark.corpus.songs import Song
@@ -18,14 +16,9 @@ from earmark.errors import Failed, Missing
 from earmark.features.base import Value
 from earmark.features.reading import Reader, reader_versions
 from earmark.features.registry import Feature
-from earmark.pipeline.scanning import FILES_PER_WORKER
-from earmark.pipeline.values import Row, encode
+from earmark.pipeline.values import encode
+from earmark.work import Work
 
-if TYPE_CHECKING:
-    from earmark.online.store import Answer
-
-# Told how many songs are done, of how many that needed work.
-Progress = Callable[[int, int], object]
 SONGS_PER_WORKER = 12  # starting a worker costs as much as listening to about half as many
 
 
@@ -41,76 +34,30 @@ class Item:
     blobs: dict[str, bytes] = field(default_factory=dict)
 
 
-def audio_items(paths: Iterable[str]) -> dict[str, Item]:
-    """Return an item for each audio file, by its path."""
-    return {path: Item(Song("", path)) for path in paths if path}
+def run_steps(source: str, items: Sequence[Item], features: Iterable[Feature], work: Work, prefix: str) -> None:
+    """Fill in each item's key, problem and values of the features. New cache packs are named by `prefix`."""
+    reader = Reader(source, work.settings.excerpt, work.settings.decode_seconds)
+    steps = {feature.step: feature for feature in features}
+    with work.cache.part(source, prefix) as packs:
+        _identify([item for item in items if item.song.file(reader.source)], reader, packs, work)
+        _describe([item for item in items if item.key], steps, reader, packs, work)
 
 
-def context_items(
-    songs: Iterable[Song],
-    source: str,
-    social: Mapping[str, dict[str, float]] = {},
-    answers: Mapping[str, "Answer"] = {},
-) -> dict[str, Item]:
-    """Return an item for each song, by its id, with its own lyrics, cover or social tags, or else what was looked up.
-
-    A title stands in for lyrics that do not exist, but not for a look-up that failed.
-    """
-    items = {song.id: Item(song, social.get(song.id) if source == "social_tags" else None) for song in songs}
-    for item in items.values():
-        answer = answers.get(item.song.id)
-        if getattr(item.song, source, "") or item.given is not None:
-            pass
-        elif answer and answer.status == "failed":
-            item.problem = f"the look-up failed: {answer.reason}"
-        elif answer and answer.file:
-            item.song = replace(item.song, **{source: answer.file})
-        elif answer and answer.descriptors:
-            item.blobs["cover"] = encode(np.array(answer.descriptors, dtype=np.float32))
-        elif answer and answer.tags:
-            item.given = answer.tags
-        elif source == "lyrics" and item.song.title:
-            item.given, item.is_title = item.song.title, True
-        if item.given is not None:
-            item.key = digest(item.given)
-    return items
-
-
-def extract_rows(
-    items: Mapping[str, Item],
-    features: Iterable[Feature],
-    reader: Reader,
-    cache: Cache,
-    workers: Workers,
-    *,
-    prefix: str = "songs",
-    progress: Progress = lambda done, total: None,
-) -> dict[str, Row]:
-    """Return each item's values for the features of the reader's source. New cache packs are named by `prefix`."""
-    steps = {feature.step: feature for feature in features if feature.source == reader.source}
-    if not steps:
-        return {}
-    with cache.part(reader.source, prefix) as packs:
-        _identify([item for item in items.values() if reader.file(item.song)], reader, cache, packs, workers)
-        _describe([item for item in items.values() if item.key], steps, reader, cache, packs, workers, progress)
-    return {name: Row(item.key, item.problem, item.is_title, item.blobs.get) for name, item in items.items()}
-
-
-def _identify(items: Sequence[Item], reader: Reader, cache: Cache, packs: Packs, workers: Workers) -> None:
+def _identify(items: Sequence[Item], reader: Reader, packs: Packs, work: Work) -> None:
     """Set each item's content key. A file is opened for it only if its path or its stat is new."""
     reading = digest(reader_versions(reader.source), reader.span if reader.source == "audio" else None)
-    files = [reader.file(item.song) for item in items]
+    files = [item.song.file(reader.source) for item in items]
     keys = [FILE_KEY + digest([reading, file, file_stat(file)]) for file in files]
     known = packs.get(keys)
     new = {key: index for index, key in enumerate(keys) if key not in known}
     indices, problems = list(new.values()), {}
-    outcomes = workers.map(reader.key, [items[index].song for index in indices], per_worker=FILES_PER_WORKER)
-    for done, content_key in workers.counted(f"Checking {reader.source}", outcomes, len(indices)):
+    outcomes = work.workers.map(reader.key, [items[index].song for index in indices], per_worker=FILES_PER_WORKER)
+    for done, content_key in counted(outcomes, len(indices), f"Checking {reader.source}", work.progress):
         index = indices[done]
         if isinstance(content_key, Missing):
             problems[keys[index]] = str(content_key)
             # A file that is absent will be noticed by its stat when it is back.
-            cache.failed |= isinstance(content_key, Failed) and any(file_stat(files[index]))
+            work.cache.failed |= isinstance(content_key, Failed) and any(file_stat(files[index]))
         else:
             known[keys[index]] = json.dumps([content_key, files[index]]).encode()
             packs.put(keys[index], known[keys[index]])
@@ -118,15 +65,7 @@ def _identify(items: Sequence[Item], reader: Reader, cache: Cache, packs: Packs,
         item.key, item.problem = (json.loads(known[key])[0], "") if key in known else ("", problems[key])
 
 
-def _describe(
-    items: Sequence[Item],
-    steps: Mapping[str, Feature],
-    reader: Reader,
-    cache: Cache,
-    packs: Packs,
-    workers: Workers,
-    progress: Progress,
-) -> None:
+def _describe(items: Sequence[Item], steps: Mapping[str, Feature], reader: Reader, packs: Packs, work: Work) -> None:
     """Fill each item's blobs. Items with the same content are described once."""
     endings = {step: digest(reader_versions(reader.source), feature.key) for step, feature in steps.items()}
     for_titles = [step for step, feature in steps.items() if feature.takes_titles]
@@ -139,19 +78,16 @@ def _describe(
         if lacking := [steps[step] for step, key in keys.items() if key not in stored]:
             tasks[item.key, item.is_title] = item, lacking
 
-    progress(0, len(tasks))
     stage = "Listening" if reader.source == "audio" else f"Describing {reader.source.replace('_', ' ')}"
-    outcomes = workers.counted(stage, _run(list(tasks.values()), reader, workers), len(tasks))
-    for done, (item, values) in enumerate(outcomes, 1):
-        cache.computed[f"read {reader.source}"] += 1
+    for item, values in counted(_run(list(tasks.values()), reader, work.workers), len(tasks), stage, work.progress):
+        work.cache.computed[f"read {reader.source}"] += 1
         for step, value in values.items():
             stored[key := f"{item.key}-{endings[step]}"] = encode(value)
             if isinstance(value, Failed):
-                cache.failed = True
+                work.cache.failed = True
             else:
                 packs.put(key, stored[key])
-                cache.computed[f"extract {step}"] += 1
-        progress(done, len(tasks))
+                work.cache.computed[f"extract {step}"] += 1
     for item, keys in zip(items, wanted, strict=True):
         item.blobs = {step: stored[key] for step, key in keys.items()}
 

@@ -8,13 +8,20 @@ from typing import Any
 from earmark.errors import UserError, nearest
 from earmark.features import registry
 from earmark.learning.base import Learner
-from earmark.pipeline import recipes
 from earmark.pipeline.learners import learner_module, learner_options
 from earmark.settings import Settings, SystemEntry
 
 SCORES = "scores"  # in place of the learner of a system that was run elsewhere
 FALLBACK = "mfcc"  # for a model that would otherwise have no audio feature
 RECORDING = "recording"  # finds duplicates
+
+# The features that each system of the fusion learner is given, where they have data.
+_DESCRIPTORS = ("mfcc", "rhythm", "tonality", "contrast", "dynamics", "modulation")
+
+MUSICNN = ("musicnn",)
+HANDCRAFTED = (*_DESCRIPTORS, "labrosa_spectral")
+# The papers' other audio features add nothing beside the network, and would slow the tagging of new files.
+BEST = (*MUSICNN, *_DESCRIPTORS, "cover", "social_words", "lyrics_words", "lyrics_embedding", "lyrics_emotions")
 
 
 @dataclass(frozen=True)
@@ -76,11 +83,11 @@ def all_systems(settings: Settings) -> dict[str, System]:
         *(System(name, (name,)) for name in names),
         *(System(name, (name,), "fusion") for name in settings.networks),
         System("lyrics_embedding", ("lyrics_embedding",), "fusion"),
-        System("musicnn", recipes.MUSICNN, "fusion"),
-        System("best_handcrafted", recipes.HANDCRAFTED, "fusion"),
+        System("musicnn", MUSICNN, "fusion"),
+        System("best_handcrafted", HANDCRAFTED, "fusion"),
         System(
             "best",
-            (*recipes.BEST, *settings.tables, *settings.networks, *(each.name for each in own if each.is_savable)),
+            (*BEST, *settings.tables, *settings.networks, *(each.name for each in own if each.is_savable)),
             "fusion",
         ),
         *(System(name, (), SCORES) for name in settings.scores),
@@ -157,7 +164,7 @@ def model_features(settings: Settings) -> list[str]:
     """Return what the model may learn from. It is `best`, but costs no audio work that the chosen systems do not."""
     used = {name for system in chosen_systems(settings) for name in system.features}
     sources = set(feature_sources(used, settings).values()) - {"audio"}
-    free = [name for name, source in feature_sources(recipes.BEST, settings).items() if source in sources]
+    free = [name for name, source in feature_sources(BEST, settings).items() if source in sources]
     return [name for name in all_systems(settings)["best"].features if name in used or name in free]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from earmark._util.digests import digest
 from earmark._util.types import Floats, Indices, Mask
+from earmark.corpus.songs import Song
 from earmark.errors import Missing
 from earmark.features.base import Value
 from earmark.features.registry import Feature
@@ -36,7 +37,7 @@ def decode(blob: bytes) -> Any:
     return json.loads(blob[1:]) if blob[:1] == BAG else Missing(json.loads(blob[1:]))
 
 
-class Row(NamedTuple):
+class SongValues(NamedTuple):
     """What came of one source of one song."""
 
     key: str = ""  # of the content
@@ -45,7 +46,12 @@ class Row(NamedTuple):
     blob: Callable[[str], bytes | None] = lambda step: None  # the encoded value of a step
 
 
-def write_shard(path: Path, rows: Mapping[str, Row], features: Iterable[Feature]) -> None:
+def values_name(song: Song, source: str) -> str:
+    """Audio goes by its path, so that it can be described before the corpus is read."""
+    return song.path if source == "audio" else song.id
+
+
+def write_shard(path: Path, rows: Mapping[str, SongValues], features: Iterable[Feature]) -> None:
     """Write rows by their names, with the values of some features, as an Arrow file."""
     import pyarrow as pa
 
@@ -57,7 +63,7 @@ def write_shard(path: Path, rows: Mapping[str, Row], features: Iterable[Feature]
         writer.write(batch)
 
 
-def read_shard(path: str | Path) -> dict[str, Row]:
+def read_shard(path: str | Path) -> dict[str, SongValues]:
     """Return the rows of `write_shard`. Their values stay in the file, which is mapped into memory."""
     import pyarrow as pa
 
@@ -68,13 +74,15 @@ def read_shard(path: str | Path) -> dict[str, Row]:
         return lambda step: columns[step][index].as_py() if step in columns else None
 
     described = enumerate(map(json.loads, columns[""].to_pylist()))
-    return {name: Row(key, problem, is_title, blobs(index)) for index, (name, key, problem, is_title) in described}
+    return {
+        name: SongValues(key, problem, is_title, blobs(index)) for index, (name, key, problem, is_title) in described
+    }
 
 
 class StepValues(Sequence[Any]):
     """One step's values for some songs, decoded on access: a value, a `Missing`, or None where it did not run."""
 
-    def __init__(self, step: str, rows: Sequence[Row]) -> None:
+    def __init__(self, step: str, rows: Sequence[SongValues]) -> None:
         self._step = step
         self._rows = rows
 

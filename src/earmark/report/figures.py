@@ -16,10 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.ticker import MaxNLocator
 
+from earmark._util.text import count
 from earmark._util.types import Doubles
 from earmark.evaluation.assessment import ALL_TAGS, Assessment, Columns
 from earmark.report.ranking import ranked
-from earmark.report.text import count, percent, shorten, width
+from earmark.report.text import percent, shorten, width
 
 MOST_CATEGORIES, MOST_COLUMNS = 23, 4
 FONT = "DejaVu Sans"  # ships with matplotlib

@@ -1,17 +1,21 @@
-"""The songs and curves behind the numbers of each tag."""
+"""The songs and curves behind the numbers of each tag, and the labels that look wrong."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.types import Floats
+from earmark._util.types import Doubles, Floats, Mask
 from earmark.corpus.tags import Tag
-from earmark.evaluation.assessment import Assessment, Performance
+from earmark.evaluation.assessment import Assessment, Performance, Subject
+from earmark.evaluation.experiment import Experiment
+from earmark.evaluation.label_errors import LabelError, label_errors
 from earmark.evaluation.metrics import Curves, defined_mean, fold_rows, mean_curves
 
 CURVE_GRID = np.linspace(0, 1, 51)
 TOP_SONGS = 8
+ERRORS, ERRORS_PER_TAG = 24, 3
 
 
 class Cell(NamedTuple):
@@ -43,7 +47,9 @@ def tag_details(assessment: Assessment) -> list[TagDetails]:
     labels, performances = assessment.experiment.labels, assessment.performances
     folds, scorable = fold_rows(assessment.experiment.folds), assessment.scorable.sum(axis=0)
     means = np.array([[defined_mean(cells, axis=0) for cells in each.ranking] for each in performances])
-    all_scores = assessment.subject.scores if assessment.subject else np.zeros(labels.truth.shape, dtype=np.float32)
+    all_scores = (
+        assessment.subject.predictions.scores if assessment.subject else np.zeros(labels.truth.shape, dtype=np.float32)
+    )
     details = []
     for column, tag in enumerate(labels.tags):
         truth, scores = labels.truth[:, column].copy(), all_scores[:, column].copy()
@@ -78,3 +84,30 @@ def _highest(rows: NDArray[np.intp], values: Floats, count: int) -> list[int]:
         kept = values >= np.partition(values, -count)[-count]
         rows, values = rows[kept], values[kept]
     return rows[np.argsort(-values, kind="stable")[:count]].tolist()
+
+
+def shown_errors(assessment: Assessment, subject: Subject) -> list[LabelError]:
+    """Return the strongest label errors, one per song and a few per tag. A song without data says nothing."""
+    experiment, labels = assessment.experiment, assessment.experiment.labels
+    informed = subject.predictions.within(~_scored_as_prior(experiment, subject.predictions.scores)[:, None])
+    answered = np.zeros(labels.truth.shape, dtype=bool) if experiment.answered is None else experiment.answered
+    chosen: dict[int, LabelError] = {}
+    per_tag: Counter[int | None] = Counter()
+    for each in label_errors(labels, informed, answered, calibrated=not subject.performance.system.scores_file):
+        tag = each.likely if each.unlikely is None else each.unlikely
+        if each.row not in chosen and per_tag[tag] < max(ERRORS_PER_TAG, ERRORS // len(labels.tags)):
+            chosen[each.row] = each
+            per_tag[tag] += 1
+    return list(chosen.values())[:ERRORS]
+
+
+def _scored_as_prior(experiment: Experiment, scores: Floats) -> Mask:
+    """Return the songs that score their own fold's training prior for every tag, however a learner smooths it."""
+    truth = experiment.labels.truth
+    result, fixed = np.zeros(len(truth), dtype=bool), experiment.training
+    for rows in fold_rows(experiment.folds):
+        seen = fixed.truth if fixed else np.delete(truth, rows, axis=0)
+        training = np.maximum((seen >= 0).sum(axis=0), 1)
+        prior: Doubles = (seen == 1).sum(axis=0) / training
+        result[rows] = ((np.abs(scores[rows] - prior) <= 1 / training + 1e-4) | (truth[rows] < 0)).all(axis=1)
+    return result

@@ -17,6 +17,7 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
+from earmark._util.text import count
 from earmark._util.types import Doubles
 from earmark.corpus.songs import Song
 from earmark.evaluation.assessment import MODEL_SYSTEM, Assessment
@@ -25,8 +26,7 @@ from earmark.report import glossary, inspection, left_out, text, typeset
 from earmark.report.figures import Rendering, themed
 from earmark.report.paths import RelativePaths
 from earmark.report.predicted import Tagging, predicted
-from earmark.report.ranking import standing
-from earmark.report.suspects import suspects
+from earmark.report.ranking import leaderboard
 
 # Bounds on what grows with the corpus. The CSV files hold everything.
 MOST_DUPLICATES = 50
@@ -53,11 +53,11 @@ class Confusion(NamedTuple):
     totals: NDArray[np.intp]  # (names,): songs of each true class, whatever was predicted
 
 
-def render(assessment: Assessment, figure: Rendering, folder: Path = Path(), tagging: Tagging | None = None) -> str:
-    """Return the page, with its paths relative to `folder`. Without `tagging`, it says nothing of a saved model."""
+def render(assessment: Assessment, figure: Rendering, folder: Path, tagging: Tagging) -> str:
+    """Return the page, with its paths relative to `folder`."""
     experiment, subject, paths = assessment.experiment, assessment.subject, RelativePaths(folder)
-    settings, places = list(_flattened(experiment.settings)), standing(assessment)
-    track, songs = partial(_track, paths), {song.id: song for song in (tagging.corpus if tagging else experiment).songs}
+    settings, places, labels = list(_flattened(experiment.settings)), leaderboard(assessment), experiment.labels
+    track, songs = partial(_track, paths), {song.id: song for song in tagging.songs}
     return (
         _environment()
         .get_template("report.html")
@@ -67,10 +67,10 @@ def render(assessment: Assessment, figure: Rendering, folder: Path = Path(), tag
             standing=places,
             systems=places.systems,
             subject=subject and subject.performance,
-            scores=subject and subject.scores,
+            scores=subject and subject.predictions.scores,
             model=next((each for each in places.systems if each.name == MODEL_SYSTEM), None),
             tagging=tagging,
-            predicted=predicted(tagging, experiment.skipped) if tagging and tagging.model_features else None,
+            predicted=predicted(tagging, experiment.skipped) if tagging.model_features else None,
             predictions_file=shlex.quote(os.path.relpath(folder / "predictions.csv")),
             unscored=typeset.left_out(assessment),
             design=typeset.design(experiment),
@@ -79,10 +79,11 @@ def render(assessment: Assessment, figure: Rendering, folder: Path = Path(), tag
             figure=figure,
             tags=inspection.tag_details(assessment),
             confusions=list(_confusions(assessment)),
-            suspects=subject and suspects(assessment, subject),
+            label_errors=subject and inspection.shown_errors(assessment, subject),
+            own_columns=lambda row, name: [at for at in labels.categories[name] if labels.truth[row, at] == 1],
             track=track,
             scored_track=lambda row: track(experiment.songs[row], float(experiment.excerpt_starts[row])),
-            track_by_id=lambda name: track(songs.get(name, Song(name)), tagging.start_seconds if tagging else 0),
+            track_by_id=lambda name: track(songs.get(name, Song(name)), tagging.start_seconds),
             relative=paths.in_text,
             left_out=left_out.grouped(experiment.skipped),
             settings=[pair for pair in settings if not pair[0].startswith(OPTION_GROUPS)],
@@ -106,7 +107,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "percent": text.percent,
         "interval": text.interval,
-        "counted": text.count,
+        "counted": count,
         "shorten": text.shorten,
         "breakable": _breakable,
         "mean": lambda values: float(defined_mean(values)),

@@ -17,7 +17,7 @@ class Margin(NamedTuple):
     significant: bool
 
 
-class Standing(NamedTuple):
+class Leaderboard(NamedTuple):
     """The systems by AROC. With nothing scorable they keep their order, and have no ranks."""
 
     systems: list[Performance]
@@ -35,17 +35,17 @@ def ranked(assessment: Assessment) -> list[Performance]:
     return sorted(assessment.performances, key=lambda each: (-round(each.aroc().mean, 12), each is not subject))
 
 
-def standing(assessment: Assessment) -> Standing:
+def leaderboard(assessment: Assessment) -> Leaderboard:
     """Rank the systems, and look up the tests of the margins that a reader asks about first."""
     systems = ranked(assessment)
     if not assessment.subject:
-        return Standing(systems, {}, [], None, None)
+        return Leaderboard(systems, {}, [], None, None)
     means = {each.name: each.aroc().mean for each in systems}
     ranks = {name: 1 + sum(other > mean + ROUNDING for other in means.values()) for name, mean in means.items()}
     top = [each for each in systems if ranks[each.name] == 1]
     margins = [_margin(assessment, top[0], each) for each in systems[len(top) :]]
     subject = next((each for each in margins[1:] if each.behind is assessment.subject.performance), None)
-    return Standing(systems, ranks, top, margins[0] if margins else None, subject)
+    return Leaderboard(systems, ranks, top, margins[0] if margins else None, subject)
 
 
 def _margin(assessment: Assessment, ahead: Performance, behind: Performance) -> Margin:

@@ -29,7 +29,7 @@ def score_table(experiment: Experiment) -> pa.RecordBatchReader:
 
     def batches() -> Iterator[pa.RecordBatch]:
         for system, (repeat, fold_of) in product(experiment.systems, enumerate(experiment.repeats)):
-            (scores, decisions), undecided = system.loads[repeat](), ~system.decided(experiment.labels)
+            (_, scores, decisions), undecided = system.loads[repeat](), ~system.decided(experiment.labels)
             for first in range(0, len(ids), step):
                 song, tag = np.nonzero(experiment.labels.truth[first : first + step] != UNKNOWN)
                 song += first

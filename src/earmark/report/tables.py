@@ -14,7 +14,7 @@ METRIC_COLUMNS = ["aroc", "map", "aroc_low", "aroc_high", "map_low", "map_high",
 SYSTEM_COLUMNS = ["features", "learner", "options"]
 
 
-class Table(NamedTuple):
+class ResultTable(NamedTuple):
     header: list[str]
     rows: list[list[Any]]
 
@@ -47,7 +47,7 @@ def _system(performance: Performance) -> list[str]:
     return ["; ".join(system.features), system.learner, json.dumps(system.options, ensure_ascii=False)]
 
 
-def summary(assessment: Assessment) -> Table:
+def summary(assessment: Assessment) -> ResultTable:
     """A row for each system."""
     header = ["system", *METRIC_COLUMNS, "coverage", "song_aroc", "song_map", "accuracy", "calibration_error"]
     header += ["confident_scores", "beats_chance", "songs", "tags", "tags_left_out", "folds_left_out"]
@@ -66,10 +66,10 @@ def summary(assessment: Assessment) -> Table:
         ]
         for each in assessment.performances
     ]
-    return Table(header, rows)
+    return ResultTable(header, rows)
 
 
-def per_category(assessment: Assessment) -> Table:
+def per_category(assessment: Assessment) -> ResultTable:
     header = ["system", "category", *METRIC_COLUMNS, "accuracy", "chance_accuracy"]
     header += ["tags", "tags_left_out", "folds_left_out", *SYSTEM_COLUMNS]
     categories = assessment.experiment.labels.categories
@@ -86,10 +86,10 @@ def per_category(assessment: Assessment) -> Table:
         for each in assessment.performances
         for category, columns in categories.items()
     ]
-    return Table(header, rows)
+    return ResultTable(header, rows)
 
 
-def per_tag(assessment: Assessment) -> Table:
+def per_tag(assessment: Assessment) -> ResultTable:
     header = ["system", "category", "tag", *METRIC_COLUMNS, "positives", "negatives", "folds", "folds_left_out"]
     labels, scorable = assessment.experiment.labels, assessment.scorable
     counts = np.stack([cells.sum(axis=0) for cells in (labels.truth == 1, labels.truth == 0, scorable, ~scorable)])
@@ -98,10 +98,10 @@ def per_tag(assessment: Assessment) -> Table:
         for each in assessment.performances
         for column, tag in enumerate(labels.tags)
     ]
-    return Table([*header, *SYSTEM_COLUMNS], rows)
+    return ResultTable([*header, *SYSTEM_COLUMNS], rows)
 
 
-def per_fold(assessment: Assessment) -> Table:
+def per_fold(assessment: Assessment) -> ResultTable:
     """A row for each system in each fold of each repeat. Means are over the tags that are scorable in that fold."""
     header = ["system", "repeat", "fold", "aroc", "map", "chance_map", "micro_aroc", "micro_map", "f_measure"]
     header += ["accuracy", "songs", "tags", *SYSTEM_COLUMNS]
@@ -117,7 +117,7 @@ def per_fold(assessment: Assessment) -> Table:
         values = np.column_stack([*means, chance, *each.micro, each.fold_f_measure, each.fold_accuracy])
         for (repeat, fold, songs), own, tags in zip(folds, values, assessment.scorable, strict=True):
             rows.append([each.name, repeat, fold, *_percent(*own), songs, int(tags.sum()), *_system(each)])
-    return Table(header, rows)
+    return ResultTable(header, rows)
 
 
 def fold_labels(experiment: Experiment) -> list[str] | list[int]:
@@ -127,7 +127,7 @@ def fold_labels(experiment: Experiment) -> list[str] | list[int]:
     return list(map(int, names)) if numbered else names
 
 
-def significance(assessment: Assessment) -> Table:
+def significance(assessment: Assessment) -> ResultTable:
     header = ["metric", "system", "against", "difference", "folds", "t", "p", "t_corrected", "p_corrected", "p_holm"]
     rows = [
         [
@@ -142,12 +142,12 @@ def significance(assessment: Assessment) -> Table:
         ]
         for each in assessment.comparisons
     ]
-    return Table([*header, "significant", "method"], rows)
+    return ResultTable([*header, "significant", "method"], rows)
 
 
-def confusion(assessment: Assessment) -> Table:
+def confusion(assessment: Assessment) -> ResultTable:
     """Only the pairs that occur, since artist identification can have thousands of classes."""
-    return Table(["system", "category", "true", "predicted", "songs"], list(_confusion_rows(assessment)))
+    return ResultTable(["system", "category", "true", "predicted", "songs"], list(_confusion_rows(assessment)))
 
 
 def _confusion_rows(assessment: Assessment) -> Iterator[list[Any]]:
@@ -159,9 +159,9 @@ def _confusion_rows(assessment: Assessment) -> Iterator[list[Any]]:
                 yield [each.name, category, names[true], names[predicted], int(counts[true, predicted])]
 
 
-def duplicates(assessment: Assessment) -> Table:
+def duplicates(assessment: Assessment) -> ResultTable:
     recordings = enumerate(assessment.experiment.duplicates, 1)
-    return Table(["recording", "id"], [[number, song] for number, songs in recordings for song in songs])
+    return ResultTable(["recording", "id"], [[number, song] for number, songs in recordings for song in songs])
 
 
 TABLES = {

@@ -47,7 +47,3 @@ def recipe(system: SystemResult) -> str:
         return f"scores from {system.scores_file}"
     options = ", ".join(f"{key}={json.dumps(system.options[key], ensure_ascii=False)}" for key in system.changed)
     return system.learner and f"{system.learner}{f' ({options})' if options else ''} on {', '.join(system.features)}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

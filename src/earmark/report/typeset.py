@@ -5,9 +5,10 @@ import re
 import textwrap
 from dataclasses import replace
 
+from earmark._util.text import count
 from earmark.evaluation.assessment import Assessment
 from earmark.evaluation.experiment import Experiment
-from earmark.report.text import count, interval, percent, printable, recipe, shorten, width
+from earmark.report.text import interval, percent, printable, recipe, shorten, width
 
 TERMINAL_COLUMNS = 79
 NOTHING_SCORABLE = "No fold holds both a positive and a negative song for any tag, so there is no AROC or MAP."

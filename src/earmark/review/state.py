@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark._util.digests import file_stat
+from earmark._util.progress import Progress
 from earmark.corpus.songs import Song
 from earmark.errors import UserError
 from earmark.review.jobs import EXPECTED, Jobs
@@ -19,9 +20,9 @@ from earmark.workspace import Workspace
 from earmark.workspace.results import INDEX
 
 if TYPE_CHECKING:
-    from earmark.writes.changes import Fault, Progress
+    from earmark.writes.plan import Fault
 
-CarryOut = Callable[["Progress"], tuple[int, list["Fault"]]]  # returns how many files it changed, and which it did not
+CarryOut = Callable[[Progress], tuple[int, list["Fault"]]]  # returns how many files it changed, and which it did not
 
 
 class Library:
@@ -57,8 +58,8 @@ class Library:
         """Refuse an answer about a song whose file now plays another."""
         from earmark.audio.fingerprint import fingerprint
 
-        song, learned = self.index.songs[row], self.index.states.fingerprints[row]
-        if learned and fingerprint(song.path) not in ("", learned):
+        song = self.index.songs[row]
+        if song.fingerprint and fingerprint(song.path) not in ("", song.fingerprint):
             raise UserError(f"{song.id} has other audio than when the library was learned; learn again")
 
 
@@ -74,7 +75,7 @@ class Session:
         self.lock = threading.RLock()
         self.jobs = Jobs()
         self.workspace = Workspace.open()
-        self.previewed: tuple[int, int, CarryOut] | None = None  # after its job's number and its count of files
+        self.previewed: tuple[int, CarryOut] | None = None  # after its job's number
         self._library: Library | None = None
 
     @property

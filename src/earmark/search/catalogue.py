@@ -3,12 +3,15 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from earmark.corpus.tags import Tag
 from earmark.errors import UserError
+from earmark.evaluation.label_errors import LabelError, label_errors
 from earmark.labels.feedback import Feedback
+from earmark.labels.predictions import Predictions
 from earmark.labels.standings import Standing, Standings
 from earmark.labels.tag_names import is_same, tag_key
-from earmark.search.guesses import predicted_tags
 from earmark.search.index import Index, read_index
 from earmark.search.tag_state import TagState
 from earmark.tagfiles.embedded import read_embedded
@@ -29,7 +32,7 @@ class Catalogue:
     def standings(self) -> Standings:
         """Return where each song now stands with each tag."""
         if (feedback := self.answers.feedback()) is not self._feedback:
-            self._standings = feedback.resolve(self.index.evidence, self.index.songs, self.index.identify)
+            self._standings = feedback.resolve(self.index.evidence, self.index.songs)
             self._states, self._feedback = self._gather(self._standings), feedback
         return self._standings
 
@@ -48,8 +51,7 @@ class Catalogue:
 
     def answer(self, answers: Iterable[tuple[Tag, int, bool, str]]) -> None:
         """Store answers, each of a tag, a song's row, yes or no, and how it came about."""
-        songs, audio = self.index.songs, self.index.states.fingerprints
-        new = [NewAnswer(self.state(tag).tag, row, songs[row], audio[row], yes, how) for tag, row, yes, how in answers]
+        new = [NewAnswer(self.state(tag).tag, row, self.index.songs[row], yes, how) for tag, row, yes, how in answers]
         self.answers.record(new, self.standings)
 
     def forget(self, tag: Tag, rows: Collection[int] | None = None) -> None:
@@ -78,6 +80,21 @@ class Catalogue:
         """Take back a renaming, a merge or a deletion."""
         self.answers.edits.restore(tag, lambda edit: edit in self.standings().merges)
 
+    def mix_ups(self) -> tuple[Predictions, list[LabelError]]:
+        """Return the user's labels that look like another tag, with the predictions that their columns refer to.
+
+        A song is judged as it was while its artist was held out. Where it was not, the model has seen its label, and
+        doubts it less readily.
+        """
+        index, was_held = self.index, ~np.isnan(self.index.held_out.scores)
+        parts = (np.where(was_held, *pair) for pair in zip(index.held_out[1:], index.learned[1:], strict=True))
+        judged = Predictions(index.labels.tags, *parts).renamed(index.guessed_tags(self.standings())[0])
+        truth, answered = np.empty(judged.scores.shape, dtype=np.int8), np.zeros(judged.scores.shape, dtype=bool)
+        for column, state in enumerate(map(self.state, judged.tags)):
+            truth[:, column], answered[list(state.record.said), column] = state.truth, True
+        errors = label_errors(replace(index.labels, tags=judged.tags, truth=truth), judged, answered)
+        return judged, [each for each in errors if None not in (each.unlikely, each.likely)]
+
     def _check_unused(self, name: Tag, tag: Tag) -> None:
         """After a renaming was taken back, the model and its table may still call another tag by that name."""
         other = self.standings().names.original(name)
@@ -85,7 +102,7 @@ class Catalogue:
             raise UserError(f"the model still knows {other.name!r} as {name.name!r}; learn again to free that name")
 
     def _gather(self, standings: Standings) -> dict[Tag, TagState]:
-        learned, from_stock = predicted_tags(self.index, standings)
+        learned, from_stock = self.index.guessed_tags(standings)
         own = (
             record.tag
             for record in standings.records.values()

@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,31 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util import arrays
+from earmark._util.text import name_key
 from earmark._util.types import Floats
+from earmark.corpus.matching import SongFinder
 from earmark.corpus.songs import Song
 from earmark.corpus.tags import Category, Labels, Tag
 from earmark.errors import UserError
-from earmark.labels.standings import Evidence, Standing
-from earmark.learning.base import Prediction
+from earmark.labels.predictions import Predictions
+from earmark.labels.standings import Evidence, Standing, Standings
+from earmark.search import stock
 from earmark.search.quality import TagQuality
-from earmark.search.similarity import Space
-from earmark.search.stock import predict_stock
+from earmark.search.similarity import SimilaritySpace
 from earmark.settings.sources import short_path
-from earmark.workspace.prediction_table import FileStates
 from earmark.workspace.results import INDEX
 
-VERSION = 3
-SONG_FIELDS = (
-    "id",
-    "path",
-    "title",
-    "artist",
-    "album",
-    "lyrics",
-    "cover",
-    "fold",
-    "group",
-)  # the first of `Song`, in order
+VERSION = 4
+ARRAYS, PREDICTIONS = ("own_truth", "logits", "vectors"), ("learned", "held_out", "stock")
+SONG_FIELDS = ("id", "path", "title", "artist", "album", "lyrics", "cover", "fingerprint")  # the first of `Song`
 
 
 @dataclass(frozen=True)
@@ -44,36 +35,40 @@ class Index:
     """Every list and array has a row for each of `songs`. A score or a vector is NaN for a song that has none."""
 
     songs: list[Song]
-    keys: list[str]  # of the audio that was listened to, which outlasts a move or a retagging; empty without audio
-    states: FileStates
+    signatures: dict[str, list[str]]  # of the files' fields, by the `name_key` of a category: see `FileState`
     evidence: Evidence
-    labels: Labels  # the learned tags, and what the user's labels say of them
-    learned: Prediction  # by the model, which has seen the labelled songs
-    held_out: Prediction  # for a sample of the songs, while their artist was hidden from the model
+    labels: Labels  # the learned tags, and what the model was trained on
+    own_truth: NDArray[np.int8]  # `labels.truth` by the files, the table and the playlists, without any answer
+    learned: Predictions  # by the model, which has seen the labelled songs
+    held_out: Predictions  # for a sample of the songs, while their artist was hidden from the model
+    stock: Predictions
     qualities: list[TagQuality]  # for each of `labels.tags`
     logits: Floats  # (songs, `stock.OUTPUTS`)
     vectors: Floats  # their dot products say how alike songs sound
-    space: Space
+    space: SimilaritySpace
     settings: dict[str, Any]  # those under which it was made
-    truth_before_answers: NDArray[np.int8] | None = None  # `labels.truth` without them, if there were answers
-
-    @property
-    def own_truth(self) -> NDArray[np.int8]:
-        """What the files, the table and the playlists say of the learned tags, without any answer."""
-        return self.labels.truth if self.truth_before_answers is None else self.truth_before_answers
 
     @cached_property
-    def stock(self) -> Prediction:
-        """The scores and decisions for `stock.TAGS`."""
-        return predict_stock(self.logits)
+    def finder(self) -> SongFinder:
+        return SongFinder(self.songs)
 
-    def identify(self, paths: Sequence[str]) -> list[str]:
-        """Return the fingerprints that the songs' files had."""
-        return [self._fingerprints.get(path, "") for path in paths]
+    def guesses(self, standings: Standings) -> Predictions:
+        """Return the user's model's predictions where it has been taught, and the stock tags everywhere else."""
+        learned, from_stock = self.guessed_tags(standings)
+        return self.learned.beside(self.stock).renamed([*learned, *from_stock])
 
-    @cached_property
-    def _fingerprints(self) -> dict[str, str]:
-        return {song.path: audio for song, audio in zip(self.songs, self.states.fingerprints, strict=True)}
+    def guessed_tags(self, standings: Standings) -> tuple[list[Tag | None], list[Tag | None]]:
+        """Return what each learned tag and each stock tag is now called, or None for one that gives no guesses.
+
+        A category is taught once the model has learned one of its tags from the user's own labels. Answers alone
+        replace only the stock tag that they are about.
+        """
+        learned = list(map(standings.current_of_written, self.labels.tags))
+        has_labels = (self.own_truth == 1).any(axis=0)
+        taught = {name_key(tag.category) for tag, has in zip(self.labels.tags, has_labels, strict=True) if has}
+        current = (None if tag.category in taught else standings.current(tag) for tag in self.stock.tags)
+        has_audio = not np.isnan(self.logits).all()
+        return learned, [tag if has_audio and tag not in learned else None for tag in current]
 
     def to_bytes(self, results: Path) -> bytes:
         """Return the content of the file that is to lie in the folder `results`."""
@@ -81,19 +76,17 @@ class Index:
         header = {
             "version": VERSION,
             "songs": {name: [getattr(song, name) for song in self.songs] for name in SONG_FIELDS},
-            "keys": self.keys,
             "working_folder": [here, os.path.relpath(here, results)] if is_inside else None,
-            "states": [self.states.fingerprints, self.states.signatures],
+            "signatures": self.signatures,
             "evidence": _evidence_json(self.evidence),
             "vocabulary": [self.labels.tags, self.labels.classes, self.labels.positive_only],
             "qualities": list(map(astuple, self.qualities)),
             "settings": self.settings,
         }
-        stored: dict[str, Any] = {"truth": self.labels.truth, "logits": self.logits, "vectors": self.vectors}
-        if self.truth_before_answers is not None:
-            stored["truth_before_answers"] = self.truth_before_answers
-        for prefix, part in (("learned", self.learned), ("held_out", self.held_out), ("space", self.space)):
-            stored |= {f"{prefix}/{name}": array for name, array in part._asdict().items()}
+        stored = {name: getattr(self, name) for name in ARRAYS} | {"truth": self.labels.truth}
+        for name in PREDICTIONS:
+            _, stored[f"{name}/scores"], stored[f"{name}/decisions"] = getattr(self, name)
+        stored |= {f"space/{name}": array for name, array in self.space._asdict().items()}
         return arrays.pack(header, stored)
 
 
@@ -116,9 +109,6 @@ def _unpack(file: Path) -> Index:
     if header["version"] != VERSION:
         raise ValueError("another version")
 
-    def part(prefix: str, kind: Any) -> Any:
-        return kind(*(stored[f"{prefix}/{name}"] for name in kind._fields))
-
     tags, classes, positive_only = header["vocabulary"]
     if header["working_folder"]:  # What lay in it has moved with it, or has been copied with it.
         old, from_results = header["working_folder"]
@@ -126,21 +116,20 @@ def _unpack(file: Path) -> Index:
             for name in ("path", "lyrics", "cover"):
                 paths = header["songs"][name]
                 paths[:] = (new + path[len(old) :] if path.startswith(old + os.sep) else path for path in paths)
+    labels = Labels([Tag(*tag) for tag in tags], stored["truth"], tuple(classes), tuple(positive_only))
+    parts: dict[str, Any] = {name: stored[name] for name in ARRAYS}
+    for name, own in zip(PREDICTIONS, (labels.tags, labels.tags, stock.TAGS), strict=True):
+        parts[name] = Predictions(own, stored[f"{name}/scores"], stored[f"{name}/decisions"])
     columns = (header["songs"][name] for name in SONG_FIELDS)
     return Index(
         songs=list(map(Song, *columns)),
-        keys=header["keys"],
-        states=FileStates(*header["states"]),
+        signatures=header["signatures"],
         evidence=_evidence(header["evidence"]),
-        labels=Labels([Tag(*tag) for tag in tags], stored["truth"], tuple(classes), tuple(positive_only)),
-        learned=part("learned", Prediction),
-        held_out=part("held_out", Prediction),
+        labels=labels,
         qualities=[TagQuality(*counts) for counts in header["qualities"]],
-        logits=stored["logits"],
-        vectors=stored["vectors"],
-        space=part("space", Space),
+        space=SimilaritySpace(*(stored[f"space/{name}"] for name in SimilaritySpace._fields)),
         settings=header["settings"],
-        truth_before_answers=stored.get("truth_before_answers"),
+        **parts,
     )
 
 

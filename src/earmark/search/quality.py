@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from earmark._util.types import Floats, Mask
-from earmark.corpus.songs import Answered
-from earmark.corpus.tags import UNKNOWN, Labels, Tag
+from earmark.corpus.tags import UNKNOWN, Answered, Labels, Tag
+from earmark.evaluation.metrics import auc_per_tag
+from earmark.labels.predictions import Predictions
 
 LEAST_SONGS = 8  # held-out songs with a tag, for its figures to mean much
 SAME_SONGS = 0.8  # two tags that share this much of their songs are one
@@ -33,13 +34,13 @@ class TagQuality:
 
 
 def tag_qualities(
-    labels: Labels, scores: Floats, decisions: Mask, by_group: Mask, answered: Answered | None = None
+    labels: Labels, held_out: Predictions, by_group: Mask, answered: Answered | None = None
 ) -> list[TagQuality]:
-    """Count for each tag. `scores` and `decisions` are held-out (songs, tags); a score is NaN where there is none.
+    """Count for each tag.
 
     A model chose the songs that were `answered`, so it is tested on the labels as they were before.
     """
-    truth = answered.truth_before if answered else labels.truth
+    (_, scores, decisions), truth = held_out, answered.truth_before if answered else labels.truth
     positive, known = truth == 1, truth != UNKNOWN
     masks = labels.truth == 1, positive & ~np.isnan(scores), decisions & known, decisions & positive
     counts, qualities = np.transpose([mask.sum(axis=0) for mask in masks]).tolist(), []
@@ -83,7 +84,8 @@ def _are_confused(labels: Labels, scores: Floats, positive: Mask, first: int, se
 
 def _aroc(higher: Floats, lower: Floats) -> float:
     """Return the chance that one of `higher` exceeds one of `lower`, or NaN if either has too few numbers."""
-    higher, lower = higher[~np.isnan(higher)], np.sort(lower[~np.isnan(lower)])
+    higher, lower = higher[~np.isnan(higher)], lower[~np.isnan(lower)]
     if min(len(higher), len(lower)) < LEAST_SONGS:
         return np.nan
-    return float((lower.searchsorted(higher, "left") + lower.searchsorted(higher, "right")).mean() / 2 / len(lower))
+    truth = np.repeat(np.array([1, 0], dtype=np.int8), [len(higher), len(lower)])
+    return float(auc_per_tag(truth[:, None], np.append(higher, lower)[:, None]).aroc[0])

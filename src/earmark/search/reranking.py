@@ -1,13 +1,14 @@
 """A tag's probabilities after the latest answers, in milliseconds and without training again.
 
 Songs that earmark asks about are mostly near misses, so a fit to them alone ranks worse than none. Here the log odds
-start from a model, or from examples set against the whole library. A logistic regression on the likeness vectors then
+start from a model, or from examples set against the whole library. A logistic regression on the similarity vectors then
 adds only what was a surprise in each answer, which holds however the songs were chosen.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
+import scipy  # which loads `special` on first use, after the app has started
 
 from earmark._util.types import Doubles, Floats
 from earmark.search.index import Index
@@ -21,25 +22,25 @@ NEWTON_STEPS = 8
 
 
 def from_examples(index: Index, words: Floats | None, examples: list[int], judged: Mapping[int, bool]) -> Floats:
-    """Return the probabilities of a tag that no model knows: NaN for unheard songs, and for all if nothing guides it.
+    """Return the probabilities of a tag that no model knows: NaN without audio, and for all if nothing guides it.
 
     `words` are the scores of its description, `examples` the rows that the user picked, and `judged` the
     answers about other songs.
     """
-    heard = ~np.isnan(index.vectors[:, 0])
-    examples = [row for row in examples if heard[row]]
-    if words is None and not (examples or any(yes and heard[row] for row, yes in judged.items())):
-        return np.full(len(heard), np.nan, dtype=np.float32)
+    has_audio = ~np.isnan(index.vectors[:, 0])
+    examples = [row for row in examples if has_audio[row]]
+    if words is None and not (examples or any(yes and has_audio[row] for row, yes in judged.items())):
+        return np.full(len(has_audio), np.nan, dtype=np.float32)
     vectors = _scaled_vectors(index)
     sample = vectors[:: 1 + len(vectors) // SAMPLE_SONGS].astype(np.float64)
     # For a rare tag, the likelihood of positives alone is nearly quadratic, as in linear discriminant analysis.
     precision = np.eye(sample.shape[1]) + LIBRARY_WEIGHT * len(examples) * sample.T @ sample / len(sample)
     log_odds = vectors @ np.linalg.solve(precision, vectors[examples].sum(axis=0)).astype(np.float32)
-    log_odds[~heard] = np.nan
+    log_odds[~has_audio] = np.nan
     if words is not None:
         log_odds += WORDS_SLOPE / (1 + len(examples) / 2) * words
     for _ in range(NEWTON_STEPS):
-        log_odds -= np.log(np.nanmean(_sigmoid(log_odds)) / PREVALENCE)
+        log_odds -= np.log(np.nanmean(scipy.special.expit(log_odds.astype(np.float64))) / PREVALENCE)
     return _corrected(log_odds, vectors, precision, judged)
 
 
@@ -48,16 +49,16 @@ def from_model(index: Index, probabilities: Floats, answers: Mapping[int, bool])
     if not answers:
         return probabilities
     vectors, clipped = _scaled_vectors(index), probabilities.clip(1e-6, 1 - 1e-6)
-    return _corrected(np.log(clipped / (1 - clipped)), vectors, np.eye(vectors.shape[1]), answers)
+    return _corrected(scipy.special.logit(clipped), vectors, np.eye(vectors.shape[1]), answers)
 
 
 def _scaled_vectors(index: Index) -> Floats:
     """Centre the vectors, and scale them so that weights with a unit normal prior give `VARIANCE`."""
-    heard, vectors = ~np.isnan(index.vectors[:, 0]), index.vectors.copy()
-    vectors[~heard] = 0
-    vectors -= vectors.sum(axis=0) / max(1, heard.sum())
-    vectors[~heard] = 0
-    vectors *= np.sqrt(VARIANCE * heard.sum() / (np.vdot(vectors, vectors) + 1e-9))
+    has_audio, vectors = ~np.isnan(index.vectors[:, 0]), index.vectors.copy()
+    vectors[~has_audio] = 0
+    vectors -= vectors.sum(axis=0) / max(1, has_audio.sum())
+    vectors[~has_audio] = 0
+    vectors *= np.sqrt(VARIANCE * has_audio.sum() / (np.vdot(vectors, vectors) + 1e-9))
     return vectors
 
 
@@ -73,16 +74,11 @@ def _corrected(log_odds: Floats, vectors: Floats, precision: Doubles, answers: M
         return float(np.logaddexp(0, -signs * (offset + design @ weights)).sum() + weights @ prior @ weights / 2)
 
     for _ in range(NEWTON_STEPS):
-        missed = _sigmoid(-signs * (offset + design @ weights))
+        missed = scipy.special.expit(-signs * (offset + design @ weights))
         curvature = (design.T * (missed * (1 - missed))) @ design + prior
         step = np.linalg.solve(curvature, design.T @ (signs * missed) - prior @ weights)
         # A full step overshoots where answers contradict a confident model.
         weights = min((weights + step / 2**halvings for halvings in range(6)), key=loss)
         if abs(step).max() < 1e-3:
             break
-    return _sigmoid(log_odds + vectors @ weights[:-1].astype(np.float32) + weights[-1]).astype(np.float32)
-
-
-def _sigmoid(log_odds: np.ndarray) -> Doubles:
-    """SciPy's would add its import to the app's start."""
-    return 1 / (1 + np.exp(-log_odds.astype(np.float64).clip(-50, 50)))
+    return scipy.special.expit(log_odds + vectors @ weights[:-1].astype(np.float32) + weights[-1]).astype(np.float32)

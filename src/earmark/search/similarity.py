@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark._util.types import Floats
+from earmark.learning.kernels import similarity
 
 # Each feature's share of the squared distance.
 WEIGHTS = {"musicnn": 6, "musicnn_mtt": 1} | dict.fromkeys(
@@ -21,7 +22,7 @@ NEIGHBOURS = 0.04  # as a share of the landmarks
 BATCH_SONGS = 2048
 
 
-class Space(NamedTuple):
+class SimilaritySpace(NamedTuple):
     """From features to vectors. It is fitted on the library, and places other songs too."""
 
     names: np.ndarray  # of the features
@@ -48,7 +49,7 @@ class Space(NamedTuple):
         return vectors
 
     def _components(self, points: Floats) -> Floats:
-        return _unit((_similarity(points, self.landmarks) - self.mean_similarity) @ self.projection)
+        return _unit((similarity(points, self.landmarks).astype(np.float32) - self.mean_similarity) @ self.projection)
 
     def _values(self, blocks: Mapping[str, Floats], rows: np.ndarray) -> Floats:
         parts = (
@@ -61,15 +62,15 @@ class Space(NamedTuple):
         return np.nan_to_num((values - self.centre) * self.gain).clip(-CLIP, CLIP) * self.weight
 
 
-def fit_space(blocks: Mapping[str, Floats], songs: int) -> Space:
+def fit_space(blocks: Mapping[str, Floats], songs: int) -> SimilaritySpace:
     """Fit to a sample of the songs. A song that lacks a feature has a row of NaN in its block."""
     present = {name: ~np.isnan(blocks[name][:, 0]) for name in WEIGHTS if name in blocks}
-    heard = np.flatnonzero(np.any([np.zeros(songs, dtype=bool), *present.values()], axis=0))
-    rows = np.sort(np.random.default_rng(0).permutation(heard)[:LANDMARKS])
+    with_audio = np.flatnonzero(np.any([np.zeros(songs, dtype=bool), *present.values()], axis=0))
+    rows = np.sort(np.random.default_rng(0).permutation(with_audio)[:LANDMARKS])
     names = [name for name in present if present[name][rows].any()]
     widths, none = np.array([blocks[name].shape[1] for name in names], dtype=int), np.zeros(0, np.float32)
     matrix, column = none.reshape(0, 0), none.reshape(0, 1)
-    space = Space(np.array(names, dtype=str), widths, none, none, none, matrix, none, column, column)
+    space = SimilaritySpace(np.array(names, dtype=str), widths, none, none, none, matrix, none, column, column)
     if not names:
         return space
     values = space._values(blocks, rows)
@@ -81,7 +82,7 @@ def fit_space(blocks: Mapping[str, Floats], songs: int) -> Space:
         weight=np.repeat(np.sqrt(shares / shares.sum() / widths / 2), widths).astype(np.float32),
     )
     landmarks = space._scaled(values)
-    kernel = _similarity(landmarks, landmarks).astype(np.float64)
+    kernel = similarity(landmarks, landmarks)
     means = kernel.mean(axis=0)
     variances, components = np.linalg.eigh(kernel - means - means[:, None] + means.mean())
     variances, components = variances[::-1][:COMPONENTS].clip(0), components[:, ::-1][:, :COMPONENTS]
@@ -93,9 +94,3 @@ def fit_space(blocks: Mapping[str, Floats], songs: int) -> Space:
 
 def _unit(vectors: Floats) -> Floats:
     return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))
-
-
-def _similarity(points: Floats, others: Floats) -> Floats:
-    """The tagger's exponential kernel, in single precision, which is enough for a ranking."""
-    squares = np.square(points).sum(axis=1)[:, None] + np.square(others).sum(axis=1) - 2 * points @ others.T
-    return np.exp(-np.sqrt(squares.clip(0)))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from earmark._util.types import Floats
-from earmark.corpus.tags import Labels, Tag
-from earmark.learning.base import Blocks, Prediction
+from earmark.corpus.tags import Tag, category_columns
+from earmark.labels.predictions import Predictions
+from earmark.learning.base import Blocks
 
 # Each checkpoint's tags, in the order of its logits.
 MSD = (
@@ -83,7 +84,6 @@ RECIPES = {
     },
 }
 TAGS = [Tag(category, name) for category, recipes in RECIPES.items() for name in recipes]
-LABELS = Labels(TAGS, np.zeros((0, len(TAGS)), dtype=np.int8))
 
 
 def network_logits(blocks: Blocks, songs: int) -> Floats:
@@ -92,20 +92,21 @@ def network_logits(blocks: Blocks, songs: int) -> Floats:
     return np.hstack([blocks.get(name, absent)[:, -50:] for name in NETWORKS])
 
 
-def predict_stock(logits: Floats) -> Prediction:
+def predict_stock(logits: Floats) -> Predictions:
     """Return (songs, `TAGS`) from `network_logits`. A tag's score is 0.5 at its threshold; it is not calibrated.
 
     A tag none of whose outputs a song has scores 0, and a song that has no output at all scores NaN.
     """
+    from scipy.special import expit, logit  # here, as a search needs only the names of the tags
+
     scores = np.zeros((len(logits), len(TAGS)), dtype=np.float32)
     for column, (category, name) in enumerate(TAGS):
         outputs, cuts = zip(*RECIPES[category][name].items(), strict=True)
-        levels = np.abs(cuts)
-        margins = np.sign(cuts) * (logits[:, list(map(OUTPUTS.index, outputs))] - np.log(levels / (1 - levels)))
+        margins = np.sign(cuts) * (logits[:, list(map(OUTPUTS.index, outputs))] - logit(np.abs(cuts)))
         counts = (~np.isnan(margins)).sum(axis=1)
-        scores[:, column] = np.where(counts, 0.5 + 0.5 * np.tanh(np.nansum(margins, axis=1) / counts.clip(1) / 2), 0)
+        scores[:, column] = np.where(counts, expit(np.nansum(margins, axis=1) / counts.clip(1)), 0)
     decisions = scores >= 0.5
-    for columns in LABELS.categories.values():
+    for columns in category_columns(TAGS).values():
         decisions[:, columns] &= np.argsort(np.argsort(-scores[:, columns], kind="stable")) < MOST_TAGS
     scores[np.isnan(logits).all(axis=1)] = np.nan
-    return Prediction(scores, decisions)
+    return Predictions(TAGS, scores, decisions)

@@ -52,4 +52,4 @@ _GROUPS = {
     "fast": "energetic, exciting, running",
     "loud": "intense, harsh, noisy",
 }
-GLOSSES = {tag: words for tags, words in _GROUPS.items() for tag in tags.split(", ")}
+SYNONYMS = {tag: words for tags, words in _GROUPS.items() for tag in tags.split(", ")}

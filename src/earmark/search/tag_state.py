@@ -12,7 +12,6 @@ from earmark.corpus.tags import UNKNOWN, Tag
 from earmark.labels.answers import PICKED
 from earmark.labels.standings import ANSWERED, Standing, Standings, TagRecord
 from earmark.labels.vocabulary import MIN_EXAMPLES
-from earmark.learning.base import Prediction
 from earmark.search import reranking
 from earmark.search.index import Index
 from earmark.search.words import word_scores
@@ -42,14 +41,15 @@ class TagState:
     @cached_property
     def standing(self) -> NDArray[np.int8]:
         """Each song's `Standing`. A tag gets guesses once a model knows it."""
-        return self.standings.of(self.tag, None if self.kind == "new" else self.predicted.decisions)
+        source = self.index.learned if self.learned else self.index.stock
+        return self.standings.of(self.tag, source.decisions[:, self.learned or self.stock].sum(axis=1) > 0)
 
     def having(self, *standings: Standing) -> Mask:
         """Return the songs that have one of these standings."""
         return np.logical_or.reduce([self.standing == each for each in standings])
 
     @cached_property
-    def heard(self) -> dict[int, bool]:
+    def answered(self) -> dict[int, bool]:
         """The yeses and the noes."""
         said = ((row, self.record.said[row]) for row in self.record.rows(*ANSWERED))
         return {row: each.standing == Standing.YOURS for row, each in said if each.answer}
@@ -69,9 +69,9 @@ class TagState:
     def unlearned(self) -> dict[int, bool]:
         """The yeses and the noes that the model was not trained on."""
         if not self.learned:
-            return self.heard
+            return self.answered
         trained = self.index.labels.truth[:, self.learned].max(axis=1)
-        return {row: yes for row, yes in self.heard.items() if trained[row] != yes}
+        return {row: yes for row, yes in self.answered.items() if trained[row] != yes}
 
     @property
     def can_be_learned(self) -> bool:
@@ -83,7 +83,7 @@ class TagState:
         """The model's, moved by later answers. NaN for a song that cannot be judged."""
         if self._probabilities is None:
             if self.kind != "new":
-                self._probabilities = reranking.from_model(self.index, self.predicted.scores, self.unlearned)
+                self._probabilities = reranking.from_model(self.index, self.scores, self.unlearned)
             else:
                 words = word_scores(self.index, self.record.words, self.others) if self.record.words else None
                 self._probabilities = reranking.from_examples(self.index, words, *self._examples)
@@ -117,17 +117,16 @@ class TagState:
         return int(tested.sum()), len(tested)
 
     @cached_property
-    def predicted(self) -> Prediction:
+    def scores(self) -> Floats:
         """What the model or the stock tags said when the library was learned."""
-        columns = self.learned or self.stock
-        scores, decisions = self.index.learned if self.learned else self.index.stock
-        return Prediction(scores[:, columns].max(axis=1), decisions[:, columns].max(axis=1))
+        source = self.index.learned if self.learned else self.index.stock
+        return source.scores[:, self.learned or self.stock].max(axis=1)
 
     @cached_property
     def _examples(self) -> tuple[list[int], dict[int, bool]]:
         """The songs that the user gave the tag unasked, and the answers about the others."""
         picked = {row for row, (_, answer, _) in self.record.said.items() if answer and answer.how == PICKED}
-        judged = {row: yes for row, yes in self.heard.items() if not (yes and row in picked)}
+        judged = {row: yes for row, yes in self.answered.items() if not (yes and row in picked)}
         return [row for row in np.flatnonzero(self.having(Standing.YOURS)).tolist() if row not in judged], judged
 
     @property

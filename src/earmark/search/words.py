@@ -1,7 +1,7 @@
 """How well songs fit some words.
 
 A learned tag's name stands for what was learned. Other words are embedded by the sentence encoder, and written as a
-weighted sum of the embedded tags of musicnn's checkpoints and their glosses; the same weights then apply to a song's
+weighted sum of the embedded tags of musicnn's checkpoints and their synonyms; the same weights then apply to a song's
 logits.
 """
 
@@ -25,7 +25,7 @@ from earmark.features.lyrics.lyrics_embedding.encoder import DIMENSIONS, embed
 from earmark.labels.standings import Standing
 from earmark.search.index import Index
 from earmark.search.stock import OUTPUTS
-from earmark.search.synonyms import GLOSSES
+from earmark.search.synonyms import SYNONYMS
 
 if TYPE_CHECKING:
     from earmark.search.tag_state import TagState
@@ -97,7 +97,7 @@ def _named_tags(text: str, names: Names) -> tuple[list[list["TagState"]], str]:
 
 
 def _learned_scores(states: list["TagState"]) -> Floats:
-    probabilities = np.max([state.predicted.scores for state in states], axis=0).clip(1e-6, 1 - 1e-6)
+    probabilities = np.max([state.scores for state in states], axis=0).clip(1e-6, 1 - 1e-6)
     return _yours_first(standardised(np.log(probabilities / (1 - probabilities))), states)
 
 
@@ -112,8 +112,8 @@ def _yours_first(scores: Floats, states: list["TagState"]) -> Floats:
 
 
 def _described_scores(index: Index, words: str) -> Floats:
-    heard = ~np.isnan(index.logits).all(axis=1)
-    if not heard.any():
+    has_audio = ~np.isnan(index.logits).all(axis=1)
+    if not has_audio.any():
         raise UserError("musicnn has heard no song of the library, so only your own tags can be searched for")
     try:
         encoder = _encoder(index.settings.get("sentence_encoder"))
@@ -129,7 +129,7 @@ def _described_scores(index: Index, words: str) -> Floats:
     scores = standardised(logits @ ((weights / spreads) @ meanings).astype(np.float32))
     # Songs that sound like the best matches gain too, which brings in what the other features hear.
     vectors = np.nan_to_num(index.vectors)
-    return standardised(np.where(heard, scores + standardised(vectors @ (scores @ vectors)), np.nan))
+    return standardised(np.where(has_audio, scores + standardised(vectors @ (scores @ vectors)), np.nan))
 
 
 @cache
@@ -139,12 +139,12 @@ def _encoder(folder: str | None) -> Path:
 
 @cache
 def _anchors(encoder: Path) -> tuple[Floats, Floats]:
-    """Return the (words, dimensions) embeddings of the tags and glosses, and the (words, `OUTPUTS`) that each means.
+    """Return the (words, dimensions) embeddings of the tags and synonyms, and the (words, `OUTPUTS`) that each means.
 
     The user's cache keeps the embeddings.
     """
     names = [output.partition(" ")[2] for output in OUTPUTS]
-    words_of = [{name, *GLOSSES.get(name, name).split(", ")} for name in names]
+    words_of = [{name, *SYNONYMS.get(name, name).split(", ")} for name in names]
     words = sorted(set().union(*words_of))
     meanings = np.array([[word in own for own in words_of] for word in words], dtype=np.float32) * TRUST
     texts = list(map(PHRASE.format, words))

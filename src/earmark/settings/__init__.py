@@ -1,8 +1,9 @@
-"""What a user can set, and its validation."""
+"""What a user can set, its validation, and the stages that each setting affects."""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from enum import Flag, auto
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -89,49 +90,91 @@ Systems = Annotated[
 ]
 
 
+class Stage(Flag):
+    """The work that a setting affects. A rule reruns for the settings of its stage, and so does all that follows it."""
+
+    READ = auto()
+    AUDIO = auto()
+    CONTEXT = auto()  # lyrics, covers and social tags
+    NETWORK = auto()
+    SELECT = auto()  # of songs, systems and folds
+    TRAIN = auto()
+    EVALUATE = auto()
+    PUBLISH = auto()
+    STEMS = auto()
+
+
+READ, AUDIO, CONTEXT, NETWORK, SELECT, TRAIN, EVALUATE, PUBLISH, STEMS = Stage
+EXTRACT, NO_STAGE = AUDIO | CONTEXT, Stage(0)
+
+
+def _setting(stages: Stage, default: Any, description: str, **limits: Any) -> Any:
+    return Field(
+        default, description=description, json_schema_extra={"stages": [stage.name for stage in stages]}, **limits
+    )
+
+
 class Settings(BaseOptions):
     """The keys of `config.yaml`. Relative paths start at the working folder."""
 
-    songs: Songs | None = Field(None, description="A table, a table for each part, a folder of music or of CAL500.")
-    audio_folder: UserPath | None = Field(None, description="Where a table's paths start, if not at the table.")
-    subset: Literal["small", "medium", "large", "full"] | None = Field(None, description="Which subset of FMA.")
-    tags: Names | None = Field(None, description="Label columns or embedded fields with any number of values.")
-    classes: Names = Field([], description="Label columns or embedded fields with one value per song.")
-    playlists: Paths = Field([], description="Playlists, or folders of them; each teaches a tag of its name.")
-    answers: UserPath | None = Field(None, description="The folder of the answers and tag edits of `earmark review`.")
-    only_tags: Names | None = Field(None, description="Learn these tags and no others.")
-    aliases: dict[str, Alias] = Field({}, description="Label values to read as another tag, or as no label.")
-    genre_folders: bool = Field(True, description="If no file has a genre, take one level of folders for genres.")
-    empty_means: Literal["unknown", "negative"] = Field("unknown", description="What an empty label cell says.")
-    min_songs: int = Field(10, ge=1, description="Rarer tags are left out.")
-    drop_untagged: bool = Field(False, description="Neither train on nor score a song with none of the learned tags.")
-    fixed_split: bool = Field(True, description="Use the train, validation and test parts of a corpus that has them.")
-    folds: int = Field(10, ge=2, description="Number of folds; a `fold` column overrides it.")
-    group_by: str = Field("artist", description="Songs that share this value stay in one fold; or `none`.")
-    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the folds and every fit.")
-    repeats: int = Field(1, ge=1, le=100, description="Evaluate with this many seeds, from `seed` on, and pool them.")
-    excerpt: tuple[float, float] | Literal["spread"] = Field(
-        (30.0, 60.0), description="Start and end of the part to analyse in seconds, or windows across the whole song."
+    songs: Songs | None = _setting(
+        READ | PUBLISH, None, "A table, a table for each part, a folder of music or of CAL500."
     )
-    systems: Systems | None = Field(None, description="Systems to run, by name or in full; by default all with data.")
-    ablate: Names = Field([], description="Systems to run again without each of their features in turn.")
-    tables: dict[str, UserPath] = Field({}, description="Your own feature tables or embeddings, by name.")
-    scores: dict[str, UserPath] = Field({}, description="Other systems' tables of id, category, tag, score, by name.")
-    networks: dict[str, Network] = Field({}, description="Pretrained networks, each a feature and a system, by name.")
-    feature_files: Paths = Field([], description="Your own features.")
-    social_tags: UserPath | None = Field(None, description="A table of id, tag, relevance.")
-    lexicon: UserPath | None = Field(None, description="A valence, arousal and dominance table.")
-    musicnn_weights: UserPath | None = Field(None, description="A folder that holds the musicnn checkpoints.")
-    sentence_encoder: UserPath | None = Field(None, description="A folder that holds the sentence encoder.")
-    solos: UserPath | None = Field(None, description="A table of solo recordings to retrain `instruments` on.")
-    stems: Names = Field([], description="Ids of songs whose excerpt and drum stems are written as audio.")
-    results: str = Field("results", pattern="^[^{}]+$", description="Folder for the results.")
-    cache: UserPath = Field(Path(".earmark-cache"), validate_default=True, description="Folder for computed work.")
-    decode_seconds: int = Field(30, ge=1, description="A file that takes longer than this to read is skipped.")
-    online: bool = Field(False, description="Look up missing lyrics, covers and social tags.")
-    services: Services = Field(default_factory=Services, description="Which services answer, and where they are.")
-    features: dict[str, dict[str, Any]] = Field({}, description="Options of each feature, by its name.")
-    learners: dict[str, dict[str, Any]] = Field({}, description="Options of each learner, by its name.")
+    audio_folder: UserPath | None = _setting(READ, None, "Where a table's paths start, if not at the table.")
+    subset: Literal["small", "medium", "large", "full"] | None = _setting(READ, None, "Which subset of FMA.")
+    tags: Names | None = _setting(READ, None, "Label columns or embedded fields with any number of values.")
+    classes: Names = _setting(READ, [], "Label columns or embedded fields with one value per song.")
+    playlists: Paths = _setting(READ, [], "Playlists, or folders of them; each teaches a tag of its name.")
+    answers: UserPath | None = _setting(
+        READ | PUBLISH, None, "The folder of the answers and tag edits of `earmark review`."
+    )
+    only_tags: Names | None = _setting(READ, None, "Learn these tags and no others.")
+    aliases: dict[str, Alias] = _setting(READ | PUBLISH, {}, "Label values to read as another tag, or as no label.")
+    genre_folders: bool = _setting(READ, True, "If no file has a genre, take one level of folders for genres.")
+    empty_means: Literal["unknown", "negative"] = _setting(READ, "unknown", "What an empty label cell says.")
+    min_songs: int = _setting(READ, 10, "Rarer tags are left out.", ge=1)
+    drop_untagged: bool = _setting(READ, False, "Neither train on nor score a song with none of the learned tags.")
+    fixed_split: bool = _setting(READ, True, "Use the train, validation and test parts of a corpus that has them.")
+    folds: int = _setting(SELECT, 10, "Number of folds; a `fold` column overrides it.", ge=2)
+    group_by: str = _setting(READ | SELECT, "artist", "Songs that share this value stay in one fold; or `none`.")
+    seed: int = _setting(SELECT | TRAIN, 0, "Seeds the folds and every fit.", ge=0, lt=2**32)
+    repeats: int = _setting(SELECT, 1, "Evaluate with this many seeds, from `seed` on, and pool them.", ge=1, le=100)
+    excerpt: tuple[float, float] | Literal["spread"] = _setting(
+        AUDIO | NETWORK | TRAIN | STEMS,
+        (30.0, 60.0),
+        "Start and end of the part to analyse in seconds, or windows across the whole song.",
+    )
+    systems: Systems | None = _setting(SELECT, None, "Systems to run, by name or in full; by default all with data.")
+    ablate: Names = _setting(SELECT, [], "Systems to run again without each of their features in turn.")
+    tables: dict[str, UserPath] = _setting(READ | SELECT | TRAIN, {}, "Your own feature tables or embeddings, by name.")
+    scores: dict[str, UserPath] = _setting(
+        READ | SELECT | EVALUATE, {}, "Other systems' tables of id, category, tag, score, by name."
+    )
+    networks: dict[str, Network] = _setting(
+        NETWORK | SELECT, {}, "Pretrained networks, each a feature and a system, by name."
+    )
+    feature_files: Paths = _setting(EXTRACT | SELECT, [], "Your own features.")
+    social_tags: UserPath | None = _setting(READ, None, "A table of id, tag, relevance.")
+    lexicon: UserPath | None = _setting(CONTEXT, None, "A valence, arousal and dominance table.")
+    musicnn_weights: UserPath | None = _setting(AUDIO, None, "A folder that holds the musicnn checkpoints.")
+    sentence_encoder: UserPath | None = _setting(CONTEXT, None, "A folder that holds the sentence encoder.")
+    solos: UserPath | None = _setting(AUDIO, None, "A table of solo recordings to retrain `instruments` on.")
+    stems: Names = _setting(STEMS, [], "Ids of songs whose excerpt and drum stems are written as audio.")
+    results: str = _setting(READ, "results", "Folder for the results.", pattern="^[^{}]+$")
+    cache: UserPath = _setting(NO_STAGE, Path(".earmark-cache"), "Folder for computed work.", validate_default=True)
+    decode_seconds: int = _setting(
+        READ | EXTRACT | NETWORK | PUBLISH | STEMS, 30, "A file that takes longer than this to read is skipped.", ge=1
+    )
+    online: bool = _setting(CONTEXT, False, "Look up missing lyrics, covers and social tags.")
+    services: Services = _setting(CONTEXT, Services(), "Which services answer, and where they are.")
+    features: dict[str, dict[str, Any]] = _setting(EXTRACT | SELECT, {}, "Options of each feature, by its name.")
+    learners: dict[str, dict[str, Any]] = _setting(TRAIN, {}, "Options of each learner, by its name.")
+
+    @classmethod
+    def affecting(cls, stages: Stage) -> set[str]:
+        """Return the names of the settings that affect any of these stages."""
+        extras: dict[str, Any] = {name: setting.json_schema_extra for name, setting in cls.model_fields.items()}
+        return {name for name, extra in extras.items() if any(stage.name in extra["stages"] for stage in stages)}
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""The settings as given, before validation."""
+"""Where settings come from, and the one loader that lays them over each other."""
 
 import os
 from collections.abc import Mapping
@@ -8,6 +8,8 @@ from typing import Any
 import yaml
 
 from earmark.errors import UserError
+from earmark.options import validate
+from earmark.settings import Settings
 
 CONFIG = Path("config.yaml")
 # Where the working folder keeps what a user made. Unlike results and the cache, none of it can be made again.
@@ -42,10 +44,15 @@ def short_path(path: str) -> str:
     return os.path.normpath(path[len(here) :]) if f"{path}{os.sep}".startswith(here) and path else path
 
 
-def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Return settings with others laid over them, key by key at every depth."""
-    result = dict(base)
-    for key, value in overrides.items():
-        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        result[key] = merged(base[key], value) if nested else value
+def load_settings(*layers: Mapping[str, Any]) -> Settings:
+    """Return the `merged` layers as settings, or raise `UserError`."""
+    return validate(Settings, merged(*layers))
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay each layer over those before it, key by key at every depth."""
+    result: dict[str, Any] = {}
+    for key, value in (entry for layer in layers for entry in layer.items()):
+        nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if nested else value
     return result

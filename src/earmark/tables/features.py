@@ -1,18 +1,17 @@
 """Users' tables of numbers: their own features and embeddings, and social tags."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from earmark._util.arrays import Block
 from earmark._util.text import folded, name_key
-from earmark._util.types import Floats
+from earmark._util.types import Floats, Indices
 from earmark.corpus.cells import path_text
 from earmark.corpus.listing import cell_id
-from earmark.corpus.matching import match_ids
-from earmark.corpus.songs import Song
 from earmark.corpus.table import ID_COLUMNS, KEY_COLUMNS, Table, read_table
 from earmark.corpus.table_formats import TableError, check_count
+from earmark.labels.corpus import Corpus
 from earmark.tables.columns import Columns, read_columns
 from earmark.tables.embeddings import read_npy_folder, read_npz
 
@@ -46,15 +45,13 @@ def read_feature_table(path: str | Path) -> tuple[list[str], list[str], Floats]:
     return ids, columns.names, columns.matrix
 
 
-def read_song_features(path: str | Path, songs: Sequence[Song]) -> tuple[list[str], Floats, list[str]]:
-    """Return the names of a feature table's columns, a matrix with a row for each of `songs`, and notes.
+def read_song_features(path: str | Path, corpus: Corpus) -> Block:
+    """Return a feature table with a row for each song, which is NaN for one that it lacks. The corpus gains notes.
 
-    A song that the table lacks has a row of NaN. The rows are put in order in place, so memory is not doubled.
+    The rows are put in order in place, so memory is not doubled.
     """
     ids, names, matrix = read_feature_table(path)
-    rows = match_ids(ids, songs)
-    if (rows < 0).all():
-        raise TableError(Path(path), f"none of its ids is a song's. It has {ids[0]!r}; the songs have {songs[0].id!r}")
+    songs, rows = corpus.songs, _song_rows(Path(path), ids, corpus)
     check_count(Path(path), len(songs), len(names))
     sources = np.full(len(songs), -1)
     sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
@@ -64,17 +61,30 @@ def read_song_features(path: str | Path, songs: Sequence[Song]) -> tuple[list[st
             matrix[: len(songs), start : start + 32] = matrix[sources, start : start + 32]
         matrix.resize((len(songs), len(names)), refcheck=False)
         matrix[sources < 0] = np.nan
-    notes, name = [], path_text(Path(path).name)
-    first = int(np.argmax(rows >= 0))
-    if ids[first] != songs[rows[first]].id:
-        notes.append(
-            f"The ids in {name} are taken as names of audio files: {ids[first]!r} is {songs[rows[first]].id!r}."
-        )
-    if (strays := np.flatnonzero(rows < 0)).size:
-        notes.append(f"{strays.size} ids in {name} are not among the songs, such as {ids[strays[0]]!r}.")
     if (lacking := np.flatnonzero(sources < 0)).size:
-        notes.append(f"{lacking.size} of the {len(songs)} songs are not in {name}, such as {songs[lacking[0]].id!r}.")
-    return names, matrix, notes
+        name, example = path_text(Path(path).name), songs[lacking[0]].id
+        corpus.notes.append(f"{lacking.size} of the {len(songs)} songs are not in {name}, such as {example!r}.")
+    return Block(matrix, names, {})
+
+
+def read_song_social_tags(path: Path, corpus: Corpus) -> dict[str, dict[str, float]]:
+    """Return `read_social_tags` by the ids of the corpus, which gains notes."""
+    by_id = read_social_tags(path)
+    rows = _song_rows(path, list(by_id), corpus)
+    return {corpus.songs[row].id: tags for row, tags in zip(rows, by_id.values(), strict=True) if row >= 0}
+
+
+def _song_rows(path: Path, ids: list[str], corpus: Corpus) -> Indices:
+    """Return the song that each id of a table names, or -1, and note what the user may not expect."""
+    songs, rows, name = corpus.songs, corpus.finder.ids(ids), path_text(path.name)
+    if (rows < 0).all():
+        raise TableError(path, f"none of its ids is a song's. It has {ids[0]!r}; the songs have {songs[0].id!r}")
+    first = int(np.argmax(rows >= 0))
+    if ids[first] != (meant := songs[rows[first]].id):
+        corpus.notes.append(f"The ids in {name} are taken as names of audio files: {ids[first]!r} is {meant!r}.")
+    if (strays := np.flatnonzero(rows < 0)).size:
+        corpus.notes.append(f"{strays.size} ids in {name} are not among the songs, such as {ids[strays[0]]!r}.")
+    return rows
 
 
 def _refuse_duplicates(path: Path, ids: list[str], rows: list[int] | None) -> None:

@@ -7,11 +7,10 @@ import numpy as np
 
 from earmark._util.text import folded, name_key, spelling_key
 from earmark._util.types import Doubles, Indices, Mask
-from earmark.corpus.matching import match_ids
-from earmark.corpus.songs import Corpus
 from earmark.corpus.table import KEY_COLUMNS, Table, read_table
 from earmark.corpus.tags import UNKNOWN, Tag
 from earmark.errors import nearest
+from earmark.labels.corpus import Corpus
 from earmark.tables.columns import Texts, read_columns
 from earmark.tables.features import song_ids
 
@@ -19,7 +18,7 @@ from earmark.tables.features import song_ids
 def scored_cells(corpus: Corpus) -> Mask:
     """Return the (songs, tags) that an evaluation judges: those with a known label, and only test songs of a split."""
     splits = np.array([song.split for song in corpus.songs])
-    mask: Mask = (corpus.labels.truth != UNKNOWN) & ((splits == "test") | (splits == "").all())[:, None]
+    mask: Mask = (corpus.scored_labels().truth != UNKNOWN) & ((splits == "test") | (splits == "").all())[:, None]
     return mask
 
 
@@ -59,7 +58,7 @@ def read_scores(path: str | Path, corpus: Corpus, *, system: str = "") -> Double
 def _song_rows(ids: list[str], corpus: Corpus) -> Indices:
     """An id that two tables of a split share has its part in front, but another system knows it without."""
     prefixed = {song.id for song in corpus.songs if song.split == "test" and song.id.startswith("test/")}
-    return match_ids([f"test/{id_}" if f"test/{id_}" in prefixed else id_ for id_ in ids], corpus.songs)
+    return corpus.finder.ids([f"test/{id_}" if f"test/{id_}" in prefixed else id_ for id_ in ids])
 
 
 def _tag_columns(names: Texts, categories: Texts | None, tags: list[Tag]) -> Indices:

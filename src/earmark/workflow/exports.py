@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from earmark.corpus.songs import Corpus
-from earmark.pipeline.feature_set import Block
+from earmark._util.arrays import Block
+from earmark.labels.corpus import Corpus
 from earmark.report.scores import feature_table
 from earmark.workflow.job import Job
 

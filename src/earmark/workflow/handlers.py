@@ -17,7 +17,7 @@ from earmark._util.code import PACKAGE
 from earmark._util.files import write_atomically
 from earmark.errors import exit_on_user_error
 from earmark.workflow import BRIEF, RUN
-from earmark.workflow.job import UNFINISHED, say
+from earmark.workflow.job import SHOWN_STAGES, UNFINISHED, say
 from earmark.workflow.setup import Setup
 
 # What Snakemake logs before any run. Its other early lines may be the answer that was asked for, as to `--list-rules`.
@@ -54,7 +54,7 @@ class Handlers:
         os.environ[RUN] = json.dumps([token, self._forced()])
 
         due = [Path(file) for job in self._workflow.dag.needrun_jobs() for file in job.output]
-        audio = (self._setup.survey.audio.get(file.stem, ()) for file in due if file.parent.name == "audio")
+        audio = (self._setup.shards.audio.get(file.stem, ()) for file in due if file.parent.name == "audio")
         self._totals = {"audio": sum(map(len, audio)), "training": sum(file.parent.name == "folds" for file in due)}
         self._summary_due = self._folder.path / "report.html" in due
         self._has_started = True
@@ -91,7 +91,7 @@ class Handlers:
 
     def _sweep(self) -> None:
         """Delete the shards of another number of shards, so that they hold on to nothing in the cache."""
-        current = {"audio": self._setup.survey.audio, "context": self._setup.survey.context_shards}
+        current = {"audio": self._setup.shards.audio, "context": self._setup.shards.context_shards}
         for stage, shards in current.items():
             for file in self._folder.intermediate.glob(f"{stage}/*-of-*.arrow"):
                 if file.name.partition(".")[0] not in shards:
@@ -114,7 +114,7 @@ class Handlers:
                 stage, count, total = json.loads(file.read_bytes())
                 done[stage] += count
                 totals.setdefault(stage, total)
-        for stage, unit in (("look-ups", "questions"), ("audio", "songs"), ("training", "folds")):
+        for stage, unit in SHOWN_STAGES.values():
             if done[stage] > self._shown.get(stage, 0):
                 self._shown[stage] = done[stage]
                 say(f"{stage}: {done[stage]} of {totals[stage]} {unit}")

@@ -15,16 +15,20 @@ from pathlib import Path
 from typing import Any
 
 from earmark._util.files import atomic, write_atomically
-from earmark._util.workers import Workers
 from earmark.cache import Cache
 from earmark.cache.pruning import add_reference
 from earmark.errors import UserError, exit_on_user_error
-from earmark.options import validate
-from earmark.settings import Settings
+from earmark.work import Work
 from earmark.workflow import RUN
-from earmark.workspace.results import ResultsFolder
+from earmark.workspace import Workspace
 
 UNFINISHED = "UNFINISHED.txt"
+# The stages whose progress the main process shows, each with its name and unit there.
+SHOWN_STAGES = {
+    "Looking up": ("look-ups", "questions"),
+    "Listening": ("audio", "songs"),
+    "Training": ("training", "folds"),
+}
 
 
 def say(line: str) -> None:
@@ -38,21 +42,23 @@ def load(file: str) -> Any:
         return pickle.load(stream)
 
 
-class Job:
+class Job(Work):
     """Made by `running`. `settings` holds what the rule's `params` give, and defaults for the rest."""
 
     def __init__(self, snakemake: Any, cleanup: ExitStack) -> None:
-        self.settings = validate(Settings, snakemake.params.settings)
-        self.results = ResultsFolder(self.settings.results)
+        self.workspace = Workspace(snakemake.params.settings)
+        super().__init__(self.workspace.settings, snakemake.threads, self._report)
+        self.results = self.workspace.results
         self.token, forced = json.loads(os.environ.get(RUN, '["", []]'))
         names = {"*", snakemake.rule, *map(os.path.abspath, snakemake.output)}
         self.cache = Cache(self.settings.cache, recompute=not names.isdisjoint(forced))
-        self.workers = cleanup.enter_context(Workers(snakemake.threads))
         self.messages: list[str] = []
         self.staged: dict[Path, Path] = {}
         self._cleanup = cleanup
         self._name = ".".join([snakemake.rule, *snakemake.wildcards])
         self._reported_at = 0.0
+        # The songs of an audio shard, of which those that need no work count as done.
+        self._songs = len(snakemake.params.paths) if snakemake.rule == "extract_audio" else 0
 
     def output(self, file: str | Path) -> Path:
         """Return where to write a file. All of a job's files take their names together, if it ends well."""
@@ -70,13 +76,14 @@ class Job:
         for line in lines:
             say(line)
 
-    def report(self, stage: str, done: int, total: int) -> None:
+    def _report(self, stage: str, done: int, total: int) -> None:
         """Tell the main process, through the file system, how far this job's share of a stage has come."""
-        if done == total or time.monotonic() - self._reported_at > 0.5:
+        is_shown = stage in SHOWN_STAGES and (stage != "Listening" or self._songs)
+        if is_shown and (done == total or time.monotonic() - self._reported_at > 0.5):
             self._reported_at = time.monotonic()
             file = self.results.intermediate / "progress" / self._name
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(json.dumps([stage, done, total]))
+            file.write_text(json.dumps([SHOWN_STAGES[stage][0], done + max(0, self._songs - total), total]))
 
     def check_current(self) -> None:
         """Stop a job that outlived its run before it replaces the files of a later run."""
@@ -92,7 +99,7 @@ def running(snakemake: Any) -> Iterator[Job]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             with ExitStack() as cleanup:
-                job = Job(snakemake, cleanup)
+                job = cleanup.enter_context(Job(snakemake, cleanup))
                 record |= {"computed": job.cache.computed, "messages": job.messages}
                 job.check_current()
                 yield job

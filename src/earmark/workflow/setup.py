@@ -6,30 +6,22 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from earmark._util.code import PACKAGE, code_digest
+from earmark._util.code import PACKAGE, imports_digest
 from earmark._util.digests import digest, stat_digest
 from earmark.errors import UserError, exit_on_user_error, nearest
 from earmark.features import registry
 from earmark.features.reading import reader_versions
-from earmark.options import validate
 from earmark.pipeline import systems
-from earmark.pipeline.context import may_look_up
 from earmark.pipeline.learners import learner_code
-from earmark.resources import EXAMPLE
-from earmark.settings import Settings
-from earmark.workflow.shards import Survey
+from earmark.pipeline.stages.extract import may_look_up
+from earmark.resources import EXAMPLE, ROOT
+from earmark.settings import NO_STAGE, Settings, Stage
+from earmark.settings.sources import load_settings
+from earmark.workflow.shards import Shards
 from earmark.workspace import Workspace
 from earmark.workspace.results import ResultsFolder
 
 EXAMPLE_SETTINGS = {"songs": EXAMPLE / "songs.csv", "tags": ["use", "kind"], "group_by": "game"}
-# The settings of each stage. Those that no later stage names are for reading the corpus.
-EXTRACTION = ("features", "feature_files", "decode_seconds")
-AUDIO = (*EXTRACTION, "excerpt", "musicnn_weights", "solos")
-CONTEXT = (*EXTRACTION, "lexicon", "sentence_encoder", "online", "services")
-SYSTEMS = ("systems", "ablate", "scores", "tables", "networks", "feature_files", "features")
-TRAINING = ("learners", "seed")
-_LATER = {*AUDIO, *CONTEXT, *SYSTEMS, *TRAINING, "folds", "repeats", "stems"} - {"tables", "scores", "decode_seconds"}
-CORPUS = tuple(name for name in Settings.model_fields if name not in _LATER)
 
 
 class Setup:
@@ -39,18 +31,18 @@ class Setup:
         workspace = Workspace.open(config)
         given = {key: value for key, value in workspace.given.items() if value is not None}
         self.is_example = "songs" not in given
-        settings = validate(Settings, EXAMPLE_SETTINGS | given if self.is_example else given)
+        settings = load_settings(EXAMPLE_SETTINGS | given if self.is_example else given)
         self.results = str(Path(settings.results).expanduser())  # as the rules write it
         self.folder = ResultsFolder(place(f"{self.results}/"))
         self.settings = settings.model_copy(update={"results": str(self.folder.path)})
         workspace.check_run(self.folder)
         self.wanted = systems.wanted_features(self.settings)
-        self.survey = Survey(self.settings)
+        self.shards = Shards(self.settings)
         self._failures = {file.name: file.read_text() for file in self.folder.intermediate.glob("failures/[!.]*")}
 
-    def uses(self, *keys: str, of: Iterable[str] | None = None) -> dict[str, Any]:
-        """Return those of `keys` that are set, for a rule's `params`; of options, only those `of` some features."""
-        used = self.settings.model_dump(mode="json", include=set(keys), exclude_unset=True)
+    def uses(self, stages: Stage = NO_STAGE, *keys: str, of: Iterable[str] | None = None) -> dict[str, Any]:
+        """Return what is set for some stages, and any other `keys`; of options, only those `of` some features."""
+        used = self.settings.model_dump(mode="json", include={*Settings.affecting(stages), *keys}, exclude_unset=True)
         used |= {"cache": str(self.settings.cache), "results": self.settings.results}
         if of is not None:
             names = {other for name in of for other in (name, self._definition(name).step)}
@@ -66,7 +58,7 @@ class Setup:
             return True
         if settings.systems:
             return any(system.features for system in systems.chosen_systems(settings))
-        has_files = any(song.path or song.lyrics or song.cover for song in self.survey.songs)
+        has_files = any(song.path or song.lyrics or song.cover for song in self.shards.songs)
         return bool(has_files or settings.tables or settings.social_tags or may_look_up(settings))
 
     def features(self, *, audio: bool) -> list[str]:
@@ -76,7 +68,7 @@ class Setup:
 
     def network_shards(self, name: str) -> list[str]:
         """Return the shards in which a network describes its source."""
-        return list(self.survey.audio) if self.wanted[name] == "audio" else self.survey.context_shards
+        return list(self.shards.audio) if self.wanted[name] == "audio" else self.shards.context_shards
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
         """Return a digest for each feature of its code and version, its reader's, and the stats of its data files."""
@@ -91,20 +83,19 @@ class Setup:
             versions[name] = digest(definition.code, reader_versions(definition.source), stat_digest(*files))[:12]
         return versions
 
-    def named_files(self, keys: Iterable[str]) -> str:
-        """Return a digest of the stats of the files that some settings name, and of where earmark's own lie."""
-        return digest(
-            PACKAGE, stat_digest(*(path for key in keys if isinstance(path := getattr(self.settings, key), Path)))
-        )
+    def named_files(self, stages: Stage) -> str:
+        """Return a digest of the stats of the files that some stages' settings name, and of where earmark's own lie."""
+        values = (getattr(self.settings, key) for key in sorted(Settings.affecting(stages)))
+        return digest(PACKAGE, stat_digest(*(value for value in values if isinstance(value, Path))))
 
-    def code(self, *parts: str) -> str:
-        """Return a digest of some of the library's code. A job that reruns for it still takes what the cache has."""
-        return digest([code_digest(PACKAGE / part) for part in parts])
+    def code(self, script: str) -> str:
+        """Return a digest of a script and of all that it imports. A job that reruns for it takes what the cache has."""
+        return imports_digest(ROOT / "workflow" / "scripts" / f"{script}.py")
 
-    def classifiers(self) -> dict[str, str]:
-        """Return a digest of the code of each learner that is named by its import path."""
-        learners = (system.learner for system in systems.chosen_systems(self.settings))
-        return {learner: learner_code(learner) for learner in learners if "." in learner}
+    def learners(self) -> dict[str, str]:
+        """Return a digest of the code of each learner. They are imported by name, so `code` does not see them."""
+        learners = (system.learner for system in systems.chosen_systems(self.settings) if system.features)
+        return {learner: learner_code(learner) for learner in learners}
 
     def retry(self, job: str) -> Callable[[Mapping[str, str]], tuple[str, str]]:
         """Return a parameter that changes after each run in which a job met a failure that may pass."""
@@ -112,7 +103,7 @@ class Setup:
 
     def stem_paths(self) -> list[str]:
         """Return the audio files of the songs in `stems`."""
-        paths = {song.id: song.path for song in self.survey.songs if song.path} if self.settings.stems else {}
+        paths = {song.id: song.path for song in self.shards.songs if song.path} if self.settings.stems else {}
         for name in self.settings.stems:
             if name not in paths:
                 raise UserError(f"stems: no song with audio has the id {name!r}.{nearest(name, paths)}")
@@ -144,7 +135,7 @@ class Setup:
         return lambda wildcards, input, attempt: (
             attempt
             * math.ceil(
-                base + per_input * input.size_mb + (self._labels() * per_label + len(self.survey.songs) * 5000) / 1e6
+                base + per_input * input.size_mb + (self._labels() * per_label + len(self.shards.songs) * 5000) / 1e6
             )
         )
 
@@ -152,12 +143,12 @@ class Setup:
         """Return the `runtime` of a job in minutes, from its seconds per song and per label."""
         return lambda wildcards, attempt: (
             attempt
-            * (10 + math.ceil((len(self.survey.songs) * per_song + self._labels() * per_label) / max(1, shards) / 60))
+            * (10 + math.ceil((len(self.shards.songs) * per_song + self._labels() * per_label) / max(1, shards) / 60))
         )
 
     def _labels(self) -> int:
         tags = self.folder.intermediate / "tags.csv"
-        return len(self.survey.songs) * (tags.read_bytes().count(b"\n") if tags.exists() else 50)
+        return len(self.shards.songs) * (tags.read_bytes().count(b"\n") if tags.exists() else 50)
 
     def _definition(self, name: str) -> registry.Definition:
         return registry.find(name, self.settings)

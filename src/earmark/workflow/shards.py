@@ -27,7 +27,7 @@ def _shards(songs: int, least: int, root_share: float) -> list[str]:
     return [f"{number}-of-{count}" for number in range(1, count + 1)]
 
 
-class Survey:
+class Shards:
     """No song is opened. Files are statted only when a digest is asked for."""
 
     def __init__(self, settings: Settings) -> None:

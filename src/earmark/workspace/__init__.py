@@ -12,7 +12,6 @@ import yaml
 from earmark._util.files import write_atomically
 from earmark.corpus.listing import absolute
 from earmark.errors import UserError
-from earmark.options import validate
 from earmark.settings import Settings
 from earmark.settings.sources import (
     ANSWERS_FILE,
@@ -20,6 +19,7 @@ from earmark.settings.sources import (
     REMEMBERED,
     TAG_EDITS_FILE,
     USER_DATA,
+    load_settings,
     merged,
     read_settings_file,
     short_path,
@@ -44,7 +44,7 @@ class Workspace:
     """
 
     given: dict[str, Any]  # the settings, before validation
-    remembered: dict[str, Any]  # by `learn`, or to be remembered by it
+    remembered: dict[str, Any] = field(default_factory=dict)  # by `learn`, or to be remembered by it
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -65,11 +65,11 @@ class Workspace:
         """Open it for a command that needs no settings, and may be run beside another program's `config.yaml`."""
         try:
             workspace = cls.open()
-            validate(Settings, workspace.given)
+            load_settings(workspace.given)
         except UserError:
             if REMEMBERED.exists():
                 raise
-            return cls({}, {})
+            return cls({})
         return workspace
 
     @classmethod
@@ -93,26 +93,26 @@ class Workspace:
         for key in [key for key, value in given.items() if value is None and key in Settings.model_fields]:
             del given[key]
             base = LEARN_DEFAULTS | {other: value for other, value in base.items() if other != key}
-        settings = validate(Settings, merged(merged(base, config), given))
+        settings = load_settings(base, config, given)
         if playlists:
             given["playlists"] = list(dict.fromkeys(map(_short, [*settings.playlists, *playlists])))
         if "songs" in config and songs_key(config["songs"]) == songs_key(given.get("songs")):
             del given["songs"]
-        effective = _own_answers() | merged(merged(base, config), given)
-        settings = validate(Settings, effective)
+        effective = _own_answers() | merged(base, config, given)
+        settings = load_settings(effective)
         if settings.songs is None:
             raise UserError("name your folder of music, as in `earmark learn ~/Music`")
         notes = [
             f"{CONFIG} sets `{key}` too, and will override this value next time. To keep it, put it there."
             for key in given.keys() & config.keys()
-            if getattr(settings, key) != getattr(validate(Settings, effective | {key: config[key]}), key)
+            if getattr(settings, key) != getattr(load_settings(effective | {key: config[key]}), key)
         ]
         notes += [] if start_over else cls(effective, before)._check_learning()
         return cls(effective, merged(base, given) | {"songs": effective["songs"]}, sorted(notes))
 
     @cached_property
     def settings(self) -> Settings:
-        return validate(Settings, self.given)
+        return load_settings(self.given)
 
     @cached_property
     def results(self) -> ResultsFolder:
@@ -123,8 +123,7 @@ class Workspace:
         """The user's answers and tag edits. `write` and `tag` obey them for any file."""
         from earmark.workspace.answers import Answers  # here, as each start of the workflow opens a workspace
 
-        songs = str(self.settings.songs or "")
-        return Answers(self.settings.answers or USER_DATA.absolute(), self.results, songs, self.settings.aliases)
+        return Answers(self.settings, self.results)
 
     @property
     def library(self) -> str:

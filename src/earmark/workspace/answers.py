@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from earmark._util.digests import file_stat
 from earmark.corpus.songs import Song
 from earmark.corpus.tags import Tag
 from earmark.labels.answers import CHECKED, DISMISSED, UNHEARD, StoredAnswer, StoredTable, now
-from earmark.labels.feedback import Feedback
+from earmark.labels.feedback import Feedback, answers_folder
 from earmark.labels.standings import Standing, Standings
 from earmark.labels.tag_edits import TagEdits
 from earmark.labels.tag_names import TagNames, is_same, tag_key
+from earmark.settings import Settings
+from earmark.settings.sources import USER_DATA
 from earmark.workspace.published import PublishedTable
 from earmark.workspace.results import ResultsFolder
 
@@ -20,12 +21,11 @@ Resolve = Callable[[], Standings]  # as they are on disk at that moment
 
 
 class NewAnswer(NamedTuple):
-    """An answer that is yet to be stored. `audio` is the fingerprint of the song's file."""
+    """An answer that is yet to be stored."""
 
     tag: Tag
     row: int
     song: Song
-    audio: str
     yes: bool
     how: str
 
@@ -33,11 +33,12 @@ class NewAnswer(NamedTuple):
 class Answers:
     """Follows the tables in `folder`, whoever changes them."""
 
-    def __init__(self, folder: Path, results: ResultsFolder, library: str = "", aliases: dict[str, str] = {}) -> None:  # noqa: B006
-        self.table = StoredTable(folder, StoredAnswer)
-        self.edits = TagEdits(folder)
+    def __init__(self, settings: Settings, results: ResultsFolder) -> None:
+        self.folder = answers_folder(settings) or USER_DATA.absolute()
+        self.table = StoredTable(self.folder, StoredAnswer)
+        self.edits = TagEdits(self.folder)
         self.published = PublishedTable(results)
-        self._feedback = Feedback(library=library, aliases=aliases)
+        self._feedback = Feedback(library=str(settings.songs or ""), aliases=settings.aliases)
         self._stats: object = None
 
     def feedback(self) -> Feedback:
@@ -65,7 +66,7 @@ class Answers:
 
         def changed(rows: list[StoredAnswer]) -> list[StoredAnswer]:
             standings, time, replaced, added = resolve(), now(), set(), {}
-            for tag, row, song, audio, yes, how in new:
+            for tag, row, song, yes, how in new:
                 record = standings.record(tag)
                 if how == UNHEARD and record.standing(row) != Standing.NONE:
                     continue
@@ -74,7 +75,7 @@ class Answers:
                 had_yes = any(each.answer == "yes" and each.how != CHECKED for each in earlier)
                 how = CHECKED if yes and record.has_label(row) and not had_yes else how
                 notes = {column: note for each in earlier for column, note in each.notes.items()}
-                cells = "yes" if yes else "no", how, song.artist, song.title, song.id, audio, time
+                cells = "yes" if yes else "no", how, song.artist, song.title, song.id, song.fingerprint, time
                 added[tag, row] = StoredAnswer(*tag, *cells, notes=notes)
             return [*(each for each in rows if each not in replaced), *added.values()]
 

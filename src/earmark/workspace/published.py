@@ -5,37 +5,22 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from earmark._util.digests import digest, file_stat
 from earmark._util.files import write_atomically
 from earmark._util.text import tidy
-from earmark.corpus.identity import Identity
 from earmark.corpus.listing import Listings
+from earmark.corpus.songs import Song
 from earmark.corpus.tags import Tag
 from earmark.errors import UserError
 from earmark.labels.answers import DISMISSED, PICKED, StoredAnswer, now
 from earmark.labels.tag_names import tag_key
-from earmark.workspace.prediction_table import FileState, PredictionRow
-from earmark.workspace.predictions import read_predictions
+from earmark.settings.sources import short_path
+from earmark.workspace.prediction_table import FileState, PredictionRow, read_predictions
 from earmark.workspace.results import PREDICTIONS, ResultsFolder
 
 KEPT_RECORDS = 5
 LEAST_REPLACED = 3  # rows; fewer may each have been corrected by ear
-
-
-class PredictedSong(NamedTuple):
-    """The song behind a `path` cell. `file` starts at the working folder if it lies there, and moves with it."""
-
-    id: str
-    audio: str
-    title: str
-    artist: str
-    file: str
-
-    @property
-    def identity(self) -> Identity:
-        return Identity(self.id, self.audio, self.title)
 
 
 class PublishedTable:
@@ -49,17 +34,24 @@ class PublishedTable:
         """Say whether a path names this table."""
         return os.path.realpath(path) == os.path.realpath(self.file)
 
-    def note(self, rows: Sequence[PredictionRow], songs: Mapping[str, PredictedSong]) -> list[PredictionRow]:
+    def note(self, rows: Sequence[PredictionRow], songs: Mapping[str, Song]) -> list[PredictionRow]:
         """Record a table that is about to be published, and return its rows as they are to be. `songs` are by path."""
-        content = json.dumps([songs, [row[:4] for row in rows if row.tag]]).encode()
+        noted = {
+            path: (song.id, song.fingerprint, song.title, song.artist, short_path(song.path))
+            for path, song in songs.items()
+        }
+        content = json.dumps([noted, [row[:4] for row in rows if row.tag]]).encode()
         name = digest(content)[:6]
         write_atomically(self._results.records / f"predictions-{name}.json", content)
         for old in self._records()[KEPT_RECORDS:]:
             old.unlink()
-        return [row._replace(file_state=f"{row.file_state or FileState('', '')}-{name}") for row in rows]
+        return [row._replace(file_state=f"{row.file_state or 's-'}-{name}") for row in rows]  # see `FileState`
 
-    def songs(self, rows: Sequence[PredictionRow]) -> dict[str, PredictedSong]:
-        """Return the song of each `path` cell in the table that these rows are from, if that was published here."""
+    def songs(self, rows: Sequence[PredictionRow]) -> dict[str, Song]:
+        """Return the song of each `path` cell in the table that these rows are from, if that was published here.
+
+        Its path starts at the working folder if it lies there, so that the two can move together.
+        """
         return (self._read(rows) or ({}, []))[0]
 
     def edits(self) -> list[StoredAnswer] | None:
@@ -84,7 +76,7 @@ class PublishedTable:
     def _records(self) -> list[Path]:
         return sorted(self._results.records.glob("predictions-*.json"), key=lambda file: -file_stat(file)[1])
 
-    def _read(self, rows: Sequence[PredictionRow]) -> tuple[dict[str, PredictedSong], list[PredictionRow]] | None:
+    def _read(self, rows: Sequence[PredictionRow]) -> tuple[dict[str, Song], list[PredictionRow]] | None:
         """Return the publication that most of the rows name. Without that column, they are the last one's."""
         names = Counter(state.table for row in rows if (state := FileState.parse(row.file_state)))
         wanted = f"predictions-{names.most_common(1)[0][0]}.json" if names else ""
@@ -95,14 +87,17 @@ class PublishedTable:
         known = {row[:3] for row in published}
         if not names and rows and 2 * sum(row[:3] in known for row in rows) < len(rows):
             return None
-        return {path: PredictedSong(*song) for path, song in songs.items()}, published
+        return {
+            path: Song(id_, file, title, artist, fingerprint=audio)
+            for path, (id_, audio, title, artist, file) in songs.items()
+        }, published
 
 
 def _as_published(
-    rows: Iterable[PredictionRow], songs: Mapping[str, PredictedSong], published: list[PredictionRow]
+    rows: Iterable[PredictionRow], songs: Mapping[str, Song], published: list[PredictionRow]
 ) -> Iterator[PredictionRow]:
     """Undo what is no edit: a changed path, and the letters that Excel garbles as it takes UTF-8 for Windows-1252."""
-    paths = {FileState.of(song.audio, "").audio: path for path, song in songs.items() if song.audio}
+    paths = {FileState.of(song).audio: path for path, song in songs.items() if song.fingerprint}
     names = {name for row in published for name in row[1:3]}
     ungarbled = {tidy(name.encode().decode("cp1252", "ignore")): name for name in names}
     for path, category, tag, probability, text in rows:
@@ -142,13 +137,13 @@ def _tag(row: PredictionRow) -> Tag:
     return tag_key(Tag(row.category, row.tag))
 
 
-def _unlisted(path: str) -> PredictedSong:
+def _unlisted(path: str) -> Song:
     """Return a song that the user added to the table, by its path or by its id."""
     from earmark.audio.fingerprint import fingerprint
 
     audio = fingerprint(Listings().locate(path, str(Path.cwd()))[0])
-    return PredictedSong(path, audio, "", "", path)
+    return Song(path, fingerprint=audio)
 
 
-def _answer(row: PredictionRow, song: PredictedSong, answer: str, how: str) -> StoredAnswer:
-    return StoredAnswer(row.category, row.tag, answer, how, song.artist, song.title, song.id, song.audio, now())
+def _answer(row: PredictionRow, song: Song, answer: str, how: str) -> StoredAnswer:
+    return StoredAnswer(row.category, row.tag, answer, how, song.artist, song.title, song.id, song.fingerprint, now())

@@ -64,7 +64,7 @@ class ResultsFolder:
 
     def is_foreign(self, file: Path) -> bool:
         """Return whether there is something at this path that earmark did not put there."""
-        return os.path.lexists(file) and not self._record(file).exists() and not self._is_from_first_release(file)
+        return os.path.lexists(file) and not self._record(file).exists()
 
     def is_edited(self, file: Path) -> bool:
         """Return whether a file is foreign, or has changed since earmark wrote it."""
@@ -75,7 +75,10 @@ class ResultsFolder:
     def refuse_foreign(self, *files: Path) -> None:
         """Raise `UserError` if writing these files would replace something of the user's."""
         if foreign := [str(file) for file in files if self.is_foreign(file)]:
-            raise UserError(f"earmark did not make {', '.join(foreign)}. Move it away, or set `results` elsewhere.")
+            raise UserError(
+                f"earmark did not make {', '.join(foreign)}, or has no record of it, as of the results of 0.1.0. "
+                "Move it away, or set `results` elsewhere."
+            )
 
     def set_aside(self, file: Path) -> Path | None:
         """Move a file that the user has edited to a free name beside it, and return that."""
@@ -116,8 +119,3 @@ class ResultsFolder:
 
     def _record(self, file: Path) -> Path:
         return self.records / digest(os.path.relpath(file, self.path))
-
-    def _is_from_first_release(self, file: Path) -> bool:
-        """Version 0.1 kept no records. Its files are no newer than the work folder that it left."""
-        times = [stage.stat().st_mtime for stage in self.path.glob(".work/*/")]
-        return (self.path / ".work/plan.json").exists() and file.lstat().st_mtime <= max(times, default=0) + 2

@@ -1,195 +1,103 @@
-"""Planning a write: from a table, or from the library as it stands, to the change that each file needs."""
+"""A plan of changes to the files' own tags, and carrying it out."""
 
-import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
-from earmark._util.digests import file_stat
-from earmark._util.text import name_key
-from earmark._util.workers import StageProgress, Workers
+from earmark._util.progress import Progress, counted, silent
 from earmark.corpus.cells import path_text
-from earmark.corpus.tags import Tag
 from earmark.errors import Missing
-from earmark.labels.standings import BARRED, Standing
-from earmark.tagfiles.marks import is_own_field
-from earmark.tagfiles.retag import plan_edits
-from earmark.workspace import Workspace
-from earmark.workspace.prediction_table import FileState, PredictionRow
-from earmark.writes.changes import Change, Fault, WritePlan, hard_link_notes
-from earmark.writes.field_plan import Values, Verdicts, is_up_to_date, wanted_field
-from earmark.writes.request import WriteRequest
-from earmark.writes.rows import RowsBySong, guesses_to_write
-from earmark.writes.snapshot import Snapshot
+from earmark.tagfiles.retag import Edit, Receipt, make_edits
+from earmark.writes.journal import Entry, Journal, one_at_a_time
 
 
-def plan_write(workspace: Workspace, request: WriteRequest, progress: StageProgress | None = None) -> WritePlan:
-    """Return what a write would change. No file is touched.
-
-    The files, the answers and the tag edits are read as they are now, whatever the age of the predictions.
-    """
-    with Workers(progress=progress) as workers:
-        parts, tags = guesses_to_write(workspace, request, workers)
-        is_whole = request.rows is None or request.is_published
-        categories = [*dict.fromkeys(tag.category for tag in tags)]
-        categories += [name for snapshot, _ in parts if is_whole for name in _categories_in(snapshot)]
-        fields = dict.fromkeys(map(name_key, categories), "") if request.clears else request.fields(categories)
-        plan = WritePlan(
-            unused_categories=sorted({tag.category for tag in tags if name_key(tag.category) not in fields})
-        )
-        for snapshot, rows in parts:
-            _Planner(snapshot, request, fields, rows).add_to(plan, is_whole=is_whole and snapshot.evidence is not None)
-    return plan
+class Change(NamedTuple):
+    path: Path
+    audio: str  # the fingerprint of the song that it is meant for
+    edits: list[Edit]
+    notes: list[str]  # what else it does to the file
+    probabilities: Mapping[str, float] = MappingProxyType({})  # by value
 
 
-def _categories_in(snapshot: Snapshot) -> Iterable[str]:
-    """Yield the categories that the user has, or of which earmark has written something."""
-    yield from {record.tag.category for record in snapshot.standings.records.values()}
-    yield from {edit.category for edit in snapshot.standings.names.edits.values()}
-    for key, rows in snapshot.albums.marked.items():
-        yield from {each.category or key for row in rows for each in snapshot.tags[row].marks[key].written.values()}
+class Fault(NamedTuple):
+    path: str
+    reason: str
 
 
 @dataclass
-class _Planner:
-    snapshot: Snapshot
-    request: WriteRequest
-    fields: Mapping[str, str]  # by the `name_key` of each category that is written
-    rows: RowsBySong
+class WritePlan:
+    """From `planner.plan_write`."""
 
-    def __post_init__(self) -> None:
-        standings = self.snapshot.standings
-        self._keys = {category: name_key(field) for category, field in self.fields.items()}
-        self._current = cache(standings.current_of_written)
-        self._said: dict[int, dict[Tag, Standing]] = {}  # the yeses and what was accepted, by song
-        for record in (record for category in self.fields for record in standings.within(category)):
-            for row in record.rows(Standing.YOURS, Standing.ACCEPTED):
-                self._said.setdefault(row, {})[record.tag] = record.standing(row)
-        named = {Tag(row.category, row.tag) for rows in self.rows.values() for row in rows if row.tag}
-        self._vocabulary = {
-            *filter(None, map(self._current, named)),
-            *(each.tag for each in standings.records.values()),
-        }
+    changes: list[Change] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)  # files that cannot be written
+    stale: list[Fault] = field(default_factory=list)  # files that have changed since their prediction
+    unchanged: int = 0  # files that are up to date
+    unchecked: int = 0  # files whose rows do not say what they were like when they were predicted for
+    barred: int = 0  # rows whose tag the user has rejected, dismissed or deleted
+    kept: int = 0  # values that a clearing leaves, as they may be the user's by now
+    unused_categories: list[str] = field(default_factory=list)
 
-    def add_to(self, plan: WritePlan, *, is_whole: bool) -> None:
-        """Plan for the songs that have rows or, in a whole library, for any that may need it."""
-        snapshot, albums = self.snapshot, self.snapshot.albums
-        cleared = name_key(self.request.field) if self.request.clears else ""
-        touched = {key: set(albums.touched(key)) for key in albums.marked if cleared in ("", key)}
-        songs = set(self.rows).union(self._said, *touched.values()) if is_whole else set(self.rows)
-        snapshot.identify([snapshot.songs[row].path for row in self.rows])
-        changes: dict[int, dict[str, Values]] = {}
-        probabilities: dict[int, dict[str, float]] = {}
-        for names in dict.fromkeys(tuple(snapshot.same_file(row)) for row in sorted(songs) if snapshot.songs[row].path):
-            song, keys = names[0], [key for key, marked in touched.items() if names[0] in marked]
-            rows = [row for name in names for row in self.rows.get(name, ()) if name_key(row.category) in self.fields]
-            stale = self._stale(song, rows)
-            verdicts = self._verdicts(names, rows, stale)
-            changes[song] = self._changed(song, verdicts, keys)
-            if stale and changes[song] != self._changed(song, self._verdicts(names, rows, {}), keys):
-                plan.stale.append(Fault(path_text(snapshot.songs[song].path), next(iter(stale.values()))))
-            elif not changes[song]:
-                plan.unchanged += bool(rows or verdicts.wanted) and not self.request.clears
-            if self.request.clears:
-                plan.kept += sum(
-                    each.standing == Standing.KEPT for key in keys for each in albums.state(song, key).written.values()
-                )
-            tags = [(self._allowed(row, names), row.probability) for row in rows if row.tag]
-            plan.barred += sum(tag is None for tag, _ in tags)
-            probabilities[song] = {tag.name: share for tag, share in tags if tag and share is not None}
-            plan.unchecked += bool(changes[song] and rows) and not any(FileState.parse(row.file_state) for row in rows)
-        _add_changes(plan, snapshot, {song: values for song, values in changes.items() if values}, probabilities)
+    def as_shown_in(self, preview: "WritePlan") -> "WritePlan":
+        """Return this plan's changes as far as an earlier one showed them. Its others become faults."""
 
-    def _stale(self, song: int, rows: list[PredictionRow]) -> dict[str, str]:
-        """Return what has changed in a file since its prediction, by the `name_key` of each category that it voids."""
-        states = {
-            (name_key(row.category), state)
-            for row in rows
-            if (state := FileState.parse(row.file_state)) and state.audio
-        }
-        if not states or not any(self.snapshot.files[song].stat):  # An absent file will be named as such.
-            return {}
-        audio = FileState.of(self.snapshot.identify([self.snapshot.songs[song].path])[0], "").audio
-        if any(state.audio != audio for _, state in states):
-            return {name_key(row.category): "its audio has changed since the prediction" for row in rows}
-        # What the user has confirmed holds whatever else they have tagged.
-        edited = {key for key, state in states if state.signature != self.snapshot.tags[song].signature(key)}
-        return {
-            key: f"its {key} has been edited since the prediction"
-            for key in sorted(edited)
-            if not self.request.confirmed
-        }
+        def shown(change: Change) -> object:
+            return (
+                change.path,
+                change.audio,
+                [(edit.field, edit.old, edit.new, edit.new_guesses) for edit in change.edits],
+            )
 
-    def _verdicts(self, names: Sequence[int], rows: list[PredictionRow], stale: Collection[str]) -> Verdicts:
-        """`names` are the songs that are one file. In the `stale` categories, only the yeses and the noes count."""
-        standings, least = self.snapshot.standings, self.request.min_probability
-        wanted = {
-            tag: said
-            for name in names
-            for tag, said in self._said.get(name, {}).items()
-            if said == standings.strongest(tag, names)
-            and (said == Standing.YOURS or name_key(tag.category) not in stale)
-        }
-        # A song has one class, so the one that the user chose is a verdict on all the others.
-        chosen = {name_key(tag.category) for tag in wanted if standings.is_class(tag.category)}
-        rows = [row for row in rows if self.request.guesses and name_key(row.category) not in (*stale, *chosen)]
-        for row in rows:
-            if (tag := self._allowed(row, names)) and (row.probability is None or row.probability >= least):
-                wanted[tag] = Standing.YOURS if self.request.confirmed else wanted.get(tag, Standing.GUESS)
-        judged = chosen.union(name_key(row.category) for row in rows)
-        return Verdicts(self._keys, wanted, judged, self._vocabulary, standings, names, self.request.clears)
-
-    def _allowed(self, row: PredictionRow, names: Sequence[int]) -> Tag | None:
-        """Return a row's tag as it is now called, unless the user has rejected, dismissed or deleted it."""
-        tag = self._current(Tag(row.category, row.tag)) if row.tag else None
-        return None if tag is None or self.snapshot.standings.strongest(tag, names) in BARRED else tag
-
-    def _changed(self, song: int, verdicts: Verdicts, marked: Iterable[str]) -> dict[str, Values]:
-        """Return what earmark's values are to be in each field where they are not so yet."""
-        targets = (self.fields[name_key(tag.category)] for tag in verdicts.wanted if not verdicts.clears)
-        names = {key: _field_name(self.snapshot, song, key) for key in marked} | {
-            name_key(name): name for name in targets
-        }
-        albums, marks, changed = self.snapshot.albums, self.snapshot.tags[song].marks, {}
-        for key, name in names.items():
-            values = verdicts.values(key, state := albums.state(song, key))
-            if not is_up_to_date(values, state, marks.get(key)) or albums.lacks_record(song, key):
-                changed[name] = values
-        return changed
+        now = {change.path: change for change in self.changes}
+        same = [now[each.path] for each in preview.changes if each.path in now and shown(now[each.path]) == shown(each)]
+        reasons = {fault.path: fault.reason for fault in [*self.faults, *self.stale]}
+        others = (path_text(path) for path in {each.path for each in preview.changes} - {each.path for each in same})
+        reason = "it, or what you have said of it, has changed since the preview"
+        faults = [Fault(path, f"skipped, as {reasons.get(path, reason)}") for path in sorted(others)]
+        return replace(self, changes=same, faults=faults, stale=[])
 
 
-def _field_name(snapshot: Snapshot, row: int, key: str) -> str:
-    """Return the name of a field that a file has."""
-    tags = snapshot.tags[row]
-    name = next((name for name in (*tags.guesses, *tags.fields) if name_key(name) == key), key)
-    return name.upper() if is_own_field(name) else name
+def apply(plan: WritePlan, progress: Progress = silent) -> list[Fault]:
+    """Make the planned changes as one write that can be undone, and return the files that could not take theirs.
+
+    Those are left as they were.
+    """
+    if not plan.changes:
+        return []
+    with one_at_a_time():
+        journal, changes = Journal.new(), counted(plan.changes, len(plan.changes), "Changing files", progress)
+        return [fault for change in changes if (fault := _make(change, journal))]
 
 
-def _add_changes(
-    plan: WritePlan,
-    snapshot: Snapshot,
-    changes: Mapping[int, Mapping[str, Values]],
-    probabilities: Mapping[int, Mapping[str, float]],
-) -> None:
-    """Try each file's change in memory, and add it to the plan or to its faults."""
-    snapshot.albums.prepare(changes)
-    for row, fields in sorted(changes.items()):
-        # Links are followed, so that the link stays a link.
-        path, (stat, tags) = Path(os.path.realpath(snapshot.songs[row].path)), snapshot.files[row]
+def check_audio(change: Change) -> None:
+    """Raise `Missing` if another song has taken the place of the one that a change is meant for."""
+    from earmark.audio.fingerprint import fingerprint
+
+    if change.path.is_file() and fingerprint(change.path) != change.audio:
+        raise Missing("its audio has changed since the preview")
+
+
+def hard_link_notes(path: Path) -> list[str]:
+    """Warn that replacing a file parts it from its other names."""
+    others = path.stat().st_nlink - 1
+    links = "its other hard link, which keeps" if others == 1 else f"its {others} other hard links, which keep"
+    return [f"splits it from {links} the old tags"] if others > 0 else []
+
+
+def _make(change: Change, journal: Journal) -> Fault | None:
+    def record(receipt: Receipt) -> None:
         try:
-            if tags.problem:
-                raise Missing(tags.problem)
-            wanted = {
-                name: wanted_field(snapshot.albums, row, tags, name_key(name), values)
-                for name, values in fields.items()
-            }
-            edits, notes = plan_edits(path, wanted)
-            if file_stat(path) != stat:
-                raise Missing("another program has changed it; write again")
-            if all(edit.old == edit.new and {*edit.old_guesses, *edit.kept} == {*edit.new_guesses} for edit in edits):
-                notes.append("changes only earmark's mark, which tells its guesses from your labels")
-            audio = snapshot.identify([snapshot.songs[row].path])[0]
-            plan.changes.append(Change(path, audio, edits, notes + hard_link_notes(path), probabilities.get(row, {})))
-        except Missing as error:
-            plan.faults.append(Fault(path_text(path), str(error)))
+            journal.add(Entry(change.path, change.audio, receipt))
+        except OSError as error:
+            raise Missing(f"cannot write the undo journal: {error.strerror}") from None
+
+    count = len(journal.entries)
+    try:
+        check_audio(change)
+        make_edits(change.path, change.edits, record)
+    except Missing as reason:
+        if len(journal.entries) > count:
+            journal.keep(journal.entries[:count])
+        return Fault(path_text(change.path), str(reason))
+    return None

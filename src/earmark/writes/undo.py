@@ -7,19 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+from earmark._util.progress import Progress, counted, silent
 from earmark._util.text import name_key
-from earmark._util.workers import Workers
 from earmark.audio.fingerprint import fingerprint
 from earmark.corpus.cells import path_text
+from earmark.corpus.songs import Song
 from earmark.errors import Missing, UserError
+from earmark.labels.corpus import Corpus
 from earmark.settings.sources import short_path
 from earmark.tagfiles.embedded import read_embedded
 from earmark.tagfiles.marks import token, tokens
 from earmark.tagfiles.retag import Edit, check_reversal, reverse_edits
 from earmark.workspace import Workspace
-from earmark.writes.changes import Change, Fault, Progress, check_audio, hard_link_notes
+from earmark.writes.files import bare_settings, corpora, read_library
 from earmark.writes.journal import Entry, Journal, journal_files, one_at_a_time
-from earmark.writes.snapshot import Snapshot, bare_settings, snapshots
+from earmark.writes.plan import Change, Fault, check_audio, hard_link_notes
 
 
 @dataclass
@@ -37,21 +39,20 @@ class UndoPlan:
 def plan_undo(workspace: Workspace) -> UndoPlan | None:
     """Return what undoing the last write would change, or None if no write is left. No file is touched."""
     plan, later = UndoPlan(), set[tuple[Path, str]]()
-    with Workers() as workers:
-        finder = _Finder(workspace, workers)
-        for journal in map(Journal.read, journal_files()):
-            if plan.journal and not journal.attempted:
-                break
-            # What an undo could not restore waits, and is named each time, without barring other files' writes.
-            part = _plan(journal, finder, later)
-            if not plan.journal and (part.changes or not journal.attempted):
-                plan = replace(part, faults=plan.faults, left_alone=plan.left_alone)
-            plan.faults = list(dict.fromkeys(plan.faults + part.faults))
-            plan.left_alone = plan.left_alone + part.left_alone
+    finder = _Finder(workspace)
+    for journal in map(Journal.read, journal_files()):
+        if plan.journal and not journal.attempted:
+            break
+        # What an undo could not restore waits, and is named each time, without barring other files' writes.
+        part = _plan(journal, finder, later)
+        if not plan.journal and (part.changes or not journal.attempted):
+            plan = replace(part, faults=plan.faults, left_alone=plan.left_alone)
+        plan.faults = list(dict.fromkeys(plan.faults + part.faults))
+        plan.left_alone = plan.left_alone + part.left_alone
     return plan if plan.journal or plan.faults or plan.left_alone else None
 
 
-def apply_undo(plan: UndoPlan, *, progress: Progress | None = None) -> list[Fault]:
+def apply_undo(plan: UndoPlan, progress: Progress = silent) -> list[Fault]:
     """Restore the files, and return those that failed. All that is not restored stays in the journal."""
     if (journal := plan.journal) is None:
         return []
@@ -59,16 +60,15 @@ def apply_undo(plan: UndoPlan, *, progress: Progress | None = None) -> list[Faul
     with one_at_a_time():
         if not journal.file.exists() or Journal.read(journal.file) != journal:
             raise UserError("another write or undo has run meanwhile; undo again")
-        for change, entry in zip(plan.changes, plan.entries, strict=True):
-            fault = None
+        for change, entry in counted(
+            zip(plan.changes, plan.entries, strict=True), len(plan.changes), "Changing files", progress
+        ):
             try:
                 check_audio(change)
                 reverse_edits(change.path, entry.receipt)
             except Missing as reason:
-                faults.append(fault := Fault(path_text(change.path), str(reason)))
+                faults.append(Fault(path_text(change.path), str(reason)))
                 waiting.append(entry)
-            if progress:
-                progress(change, fault)
         journal.attempted = True
         journal.keep(waiting)
     return faults
@@ -111,8 +111,8 @@ def _plan(journal: Journal, finder: "_Finder", later: set[tuple[Path, str]]) -> 
 class _Finder:
     """Finds the files of a journal, wherever in the library they now lie."""
 
-    def __init__(self, workspace: Workspace, workers: Workers) -> None:
-        self._workspace, self._workers = workspace, workers
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self.audio = cache(fingerprint)
 
     def locate(self, entries: list[Entry], rewritten: set[Path]) -> Iterator[Path]:
@@ -126,7 +126,10 @@ class _Finder:
             if entry.path in in_place or self._library is None:
                 yield entry.path
             elif entry.audio:
-                free = (path for path in self._by_audio.get(entry.audio, ()) if path not in taken)
+                copies = (
+                    self._library.songs[row] for row in self._library.finder.copies(Song("", fingerprint=entry.audio))
+                )
+                free = (path for song in copies if (path := Path(os.path.realpath(song.path))) not in taken)
                 fits = {path: fit for path in free if (fit := _fit(path, entry) or path in rewritten)}
                 if fits:
                     taken.add(path := max(fits, key=fits.__getitem__))
@@ -140,35 +143,24 @@ class _Finder:
         It would also take away the mark by which copies of a guess are told from labels.
         """
         found = set()
-        for snapshot, rows in snapshots(self._workspace, self._library, map(str, edits)):
+        for corpus, rows in corpora(self._workspace, self._library, map(str, edits)):
             for path, row in rows.items():
                 for edit in edits[Path(path)]:
                     stays = tokens(edit.old_mark.guessed if edit.old_mark else ()) - (
                         tokens(edit.new) - tokens(edit.old)
                     )
-                    if any(
-                        token(value) not in stays for value in snapshot.albums.saved_since(row, name_key(edit.field))
-                    ):
+                    if any(token(value) not in stays for value in corpus.albums.saved_since(row, name_key(edit.field))):
                         found.add((Path(path), edit.field))
         return found
 
     @cached_property
-    def _library(self) -> Snapshot | None:
+    def _library(self) -> Corpus | None:
         with suppress(UserError):  # Files outside it can be restored while the library's drive is away.
             if settings := bare_settings(self._workspace):
-                return Snapshot.of_library(self._workspace, settings, self._workers)
+                return read_library(self._workspace, settings)
         return None
 
-    @cached_property
-    def _by_audio(self) -> dict[str, list[Path]]:
-        found: dict[str, list[Path]] = {}
-        if library := self._library:
-            paths = [song.path for song in library.songs if song.path]
-            for path, audio in zip(paths, library.identify(paths), strict=True):
-                found.setdefault(audio, []).append(Path(os.path.realpath(path)))
-        return found
-
-    def _by_name(self, path: Path, library: Snapshot) -> Path:
+    def _by_name(self, path: Path, library: Corpus) -> Path:
         """A journal of version 1 has only absolute paths, which may lead into the folder that this one is a copy of."""
         if library.finder.file(path) is not None:
             return path

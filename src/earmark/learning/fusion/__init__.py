@@ -13,15 +13,8 @@ from pydantic import Field
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.tags import Labels, Tag
 from earmark.features.base import Arrays
-from earmark.learning.base import (
-    Blocks,
-    Prediction,
-    decide,
-    normalise_classes,
-    priors,
-    training_rows,
-    with_weak_negatives,
-)
+from earmark.labels.predictions import Predictions
+from earmark.learning.base import Blocks, decide, normalise_classes, priors, training_rows
 from earmark.learning.fusion.calibration import Calibration
 from earmark.learning.fusion.category import Category, fit_category
 from earmark.learning.fusion.experts import Expert, Outputs, fit_expert
@@ -80,14 +73,14 @@ class Learner:
         """Learn from songs, as `base.Learner` describes. Unlabelled songs help to tell what was never taught."""
         options, training = self.options, training_rows(len(groups), validation)
         self.vocabulary = labels.rows(np.arange(0))
-        self.priors = priors(with_weak_negatives(labels).rows(training)).astype(np.float64)
+        self.priors = priors(labels.with_weak_negatives().rows(training)).astype(np.float64)
         self.thresholds = np.ones(len(labels.tags), dtype=np.float32)
         targets = regression_targets(labels, training)
         tasks = make_tasks(labels, groups, ~training, sample_songs=options.validation_songs, seed=self.seed)
 
         fits = {}
         if tasks:
-            known, weights = with_weak_negatives(labels).truth >= 0, landmark_weights(labels, tasks)
+            known, weights = labels.with_weak_negatives().truth >= 0, landmark_weights(labels, tasks)
             for name in sorted(blocks):
                 if fit := fit_expert(blocks[name], targets, known, tasks, weights, options.landmarks, self.seed):
                     fits[name] = fit
@@ -120,7 +113,7 @@ class Learner:
         self.experts = {name: expert for index, (name, expert) in enumerate(experts.items()) if index in keep}
         self.categories = {name: category.only(keep) for name, category in self.categories.items()}
 
-    def predict(self, blocks: Blocks) -> Prediction:
+    def predict(self, blocks: Blocks) -> Predictions:
         """Score songs. A block that is not given is missing for every song.
 
         A song that is declined as unfamiliar keeps its scores, and loses only decisions.
@@ -131,7 +124,7 @@ class Learner:
         for first in range(0, songs if self.experts else 0, BATCH_SONGS):
             rows = slice(first, first + BATCH_SONGS)
             self._score({name: block[rows] for name, block in blocks.items()}, scores[rows], declined[rows])
-        return Prediction(scores, decide(scores, self.thresholds, self.vocabulary) & ~declined)
+        return Predictions(self.vocabulary.tags, scores, decide(scores, self.thresholds, self.vocabulary) & ~declined)
 
     def _score(self, blocks: Blocks, scores: Floats, declined: Mask) -> None:
         """Fill in a batch's `scores` and `declined`."""

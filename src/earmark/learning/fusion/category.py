@@ -7,7 +7,6 @@ import numpy as np
 from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
-from earmark.learning.base import with_weak_negatives
 from earmark.learning.fusion import few_shot
 from earmark.learning.fusion.calibration import Calibration, Evidence, fit_calibration, thresholds
 from earmark.learning.fusion.experts import Outputs
@@ -66,7 +65,7 @@ def fit_category(
 ) -> Fit:
     """Fit to the experts' outputs for the task's held-out songs. `labels` and `targets` are the category's alone."""
     outputs, truth = held_out.rows(split.validation[task.held_out]), labels.truth[split.validation]
-    sample, training = split.sample[split.validation], with_weak_negatives(labels).truth[task.training]
+    sample, training = split.sample[split.validation], labels.with_weak_negatives().truth[task.training]
     counts = np.stack([(training == 1).sum(axis=0), (training != UNKNOWN).sum(axis=0)])
     exclusive, positive_only = bool(labels.classes), bool(labels.positive_only)
 

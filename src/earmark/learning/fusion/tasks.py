@@ -10,7 +10,6 @@ import numpy as np
 
 from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
-from earmark.learning.base import with_weak_negatives
 
 LEAST_GROUPS = 5  # with fewer, holding one out would say nothing, and single songs are held out instead
 MAX_TASKS = 3
@@ -49,7 +48,7 @@ def regression_targets(labels: Labels, training: Mask) -> Floats:
 
     The mean and variance are those of the `training` songs. An unknown cell is 0.
     """
-    truth = with_weak_negatives(labels).truth
+    truth = labels.with_weak_negatives().truth
     values, known = (truth == 1).astype(np.float32), truth != UNKNOWN
     for category in labels.positive_only:
         columns = labels.categories[category]
@@ -70,7 +69,7 @@ def make_tasks(labels: Labels, groups: Indices, validation: Mask, *, sample_song
     The `validation` songs are not trained on. A category that none of them is known for is validated within training.
     """
     rng = np.random.default_rng(seed)
-    cells = with_weak_negatives(labels).truth != UNKNOWN
+    cells = labels.with_weak_negatives().truth != UNKNOWN
     known = {name: cells[:, columns].any(axis=1) for name, columns in labels.categories.items()}
     tasks = []
     for training, names in _merge({name: songs & ~validation for name, songs in known.items()}):

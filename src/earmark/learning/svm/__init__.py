@@ -9,16 +9,19 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit, logit
 
-from earmark._util.types import Doubles, Floats, Indices, Mask
+from earmark._util.types import Doubles as Doubles
+from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.errors import UserError
 from earmark.evaluation.metrics import Truth, auc_per_tag
+from earmark.labels.predictions import Predictions
 from earmark.learning import base
-from earmark.learning.base import Blocks, Prediction, decide
-from earmark.learning.kernels import Nystroem, choose_landmarks, distances
+from earmark.learning.base import Blocks, decide
+from earmark.learning.kernels import choose_landmarks, similarity
 from earmark.learning.scaling import Scaler
 from earmark.learning.svm import margins
 from earmark.learning.svm.dag import Dag
+from earmark.learning.svm.nystroem import Nystroem
 from earmark.learning.svm.platt import fit_sigmoid
 from earmark.options import BaseOptions
 
@@ -53,7 +56,7 @@ class Learner:
 
     def fit(self, blocks: Blocks, labels: Labels, groups: Indices, *, validation: Mask | None = None) -> Self:
         """Learn from songs, as `base.Learner` describes."""
-        labels, training = base.with_weak_negatives(labels), base.training_rows(len(groups), validation)
+        labels, training = labels.with_weak_negatives(), base.training_rows(len(groups), validation)
         for category in labels.classes:
             if (count := len(labels.categories[category])) > MAX_CLASSES:
                 raise UserError(
@@ -90,19 +93,21 @@ class Learner:
         self.dags = {category: Dag(self.space, train, own) for category, own in members.items() if own.any()}
         return self
 
-    def predict(self, blocks: Blocks) -> Prediction:
+    def predict(self, blocks: Blocks) -> Predictions:
         """Score songs. One with no data scores the priors."""
         present = self._has_data(blocks)
         scores = np.tile(self.priors, (len(present), 1))
         if self.space is None:
-            return Prediction(scores, decide(scores, np.full_like(self.priors, 0.5), self.vocabulary))
+            return Predictions(
+                self.vocabulary.tags, scores, decide(scores, np.full_like(self.priors, 0.5), self.vocabulary)
+            )
         points = self._normalise(blocks, present)
         probabilities = self._probabilities(self.space.evaluate(points, self.coefficients) + self.biases)
         for category, dag in self.dags.items():
             columns = self.vocabulary.categories[category]
             probabilities[:, columns] = _put_on_top(probabilities[:, columns], dag.winners(points))
         scores[present] = probabilities
-        return Prediction(scores, decide(scores, self.thresholds, self.vocabulary))
+        return Predictions(self.vocabulary.tags, scores, decide(scores, self.thresholds, self.vocabulary))
 
     def _has_data(self, blocks: Blocks) -> Mask:
         return np.logical_or.reduce([base.has_data(blocks[name]) for name in self.scales])
@@ -121,7 +126,7 @@ class Learner:
         return np.hstack(parts, dtype=np.float32)
 
     def _space(self, points: Floats, gamma: float) -> Nystroem:
-        kernel = partial(_similarities, gamma)
+        kernel = partial(similarity, gamma=gamma)
         if len(points) <= self.options.landmarks:
             return Nystroem(kernel, points)
         # All songs have one norm, so the kernel is a power series in their dot product, with no negative term.
@@ -158,10 +163,6 @@ class Learner:
 
     def _probabilities(self, outputs: Floats) -> Floats:
         return expit(self.slopes * outputs + self.intercepts).astype(np.float32)
-
-
-def _similarities(gamma: float, points: Floats, others: Floats) -> Doubles:
-    return np.exp(-gamma * distances(points, others))
 
 
 def _put_on_top(probabilities: Floats, winners: Indices) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.types import Floats, Indices, Mask
-from earmark.learning.kernels import Nystroem
 from earmark.learning.svm.margins import Machines
+from earmark.learning.svm.nystroem import Nystroem
 
 # Pairs are trained together among this many classes and as many others, on those classes' songs alone.
 TILE_CLASSES = 10

@@ -1,4 +1,4 @@
-"""From the scores of all folds to what the evaluation is given."""
+"""Stage 6: from each fold's results to the out-of-fold scores, which `evaluation/` judges and `report/` shows."""
 
 import json
 import platform
@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 import earmark
-from earmark._util.types import Doubles, Floats, Mask
-from earmark.corpus.songs import Corpus, Skipped
+from earmark._util.types import Mask
+from earmark.corpus.songs import Skipped
 from earmark.corpus.tags import UNKNOWN
 from earmark.evaluation.experiment import Experiment, SystemResult
+from earmark.labels.corpus import Corpus
+from earmark.labels.predictions import Predictions
 from earmark.learning.base import decide
-from earmark.pipeline.stages.select import Selection, scored_labels
+from earmark.pipeline.stages.select import Selection
 from earmark.pipeline.stages.split import TEST, TRAIN, Split
 from earmark.pipeline.stages.train import Importances
 from earmark.settings import Settings
@@ -25,39 +27,37 @@ from earmark.settings import Settings
 LIBRARIES = ("av", "hmmlearn", "librosa", "numba", "numpy", "scikit-learn", "scipy")
 
 
-def gather(
+def out_of_fold(
     corpus: Corpus,
     selection: Selection,
     split: Split,
     by_fold: Sequence[Mapping[str, NDArray[Any]]],
     settings: Settings,
     *,
-    scores: Mapping[str, Doubles] = {},
     importances: Mapping[str, Importances] = {},
     skipped: Sequence[Skipped] = (),
     notes: Sequence[str] = (),
 ) -> Experiment:
-    """`by_fold` is what `score_fold` returned for each trial, and `scores` is `Dataset.scores`.
+    """`by_fold` is what `score_fold` returned for each trial.
 
     `skipped` and `notes` are added to the selection's. Songs that are not on a playlist count as its negatives.
     """
     scored = split.folds == TEST if split.is_fixed else np.ones(len(selection.rows), dtype=bool)
-    rows, all_labels = selection.rows[scored], scored_labels(corpus)
+    rows, all_labels = selection.rows[scored], corpus.scored_labels()
     labels, place = all_labels.rows(rows), np.cumsum(scored) - 1
     folds = [np.zeros(len(rows), dtype=np.intp) if split.is_fixed else each for each in split.repeats]
 
-    def load(system: str, repeat: int) -> tuple[Floats, Mask]:
-        values, decisions = np.empty(labels.truth.shape, np.float32), np.empty(labels.truth.shape, bool)
-        count = split.trial_count // len(folds)
+    def load(system: str, repeat: int) -> Predictions:
+        found, count = Predictions.none(labels.tags, len(rows)), split.trial_count // len(folds)
         for number in range(repeat * count, (repeat + 1) * count):
             held, stored = place[split.trial(number).test], by_fold[number]
-            values[held], decisions[held] = stored[f"{system}/scores"], stored[f"{system}/decisions"]
-        return values, decisions
+            found.scores[held], found.decisions[held] = stored[f"{system}/scores"], stored[f"{system}/decisions"]
+        return found
 
-    def load_given(system: str) -> tuple[Floats, Mask]:
+    def load_given(system: str) -> Predictions:
         """They keep their precision, as rounding would tie them."""
-        values: Any = np.where(labels.truth == UNKNOWN, 0, scores[system][rows])
-        return values, decide(values, np.full(len(labels.tags), np.nan, dtype=np.float32), labels)
+        values: Any = np.where(labels.truth == UNKNOWN, 0, corpus.scores[system][rows])
+        return Predictions(labels.tags, values, decide(values, np.full(len(labels.tags), np.nan, np.float32), labels))
 
     systems = []
     for system in selection.systems:

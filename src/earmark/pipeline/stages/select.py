@@ -1,4 +1,4 @@
-"""Which songs and systems take part in an experiment, and which songs belong together."""
+"""Stage 3: which songs and systems take part, and which songs belong together."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -7,11 +7,11 @@ import numpy as np
 
 from earmark._util.types import Floats, Indices, Mask
 from earmark.corpus.cells import path_text
-from earmark.corpus.songs import DROPPED, SIDE_FILE, Corpus, Skipped
-from earmark.corpus.tags import UNKNOWN, Labels
+from earmark.corpus.songs import DROPPED, SIDE_FILE, Skipped
+from earmark.corpus.tags import UNKNOWN
 from earmark.errors import UserError
 from earmark.features.audio.recording import START
-from earmark.learning.base import with_weak_negatives
+from earmark.labels.corpus import Corpus
 from earmark.pipeline import systems
 from earmark.pipeline.duplicates import near_copies
 from earmark.pipeline.feature_set import FeatureSet
@@ -41,13 +41,14 @@ class Selection:
 
 def select(data: FeatureSet, settings: Settings) -> Selection:
     """Find the songs and systems that have data, and which songs belong together."""
+    data.corpus.require_labels()
     songs = data.corpus.songs
     wanted, titled = systems.wanted_features(settings), systems.titled_features(settings)
     has_data = {name: data.has_data(name) for name in (*wanted, *data.tables)}
     with_titles = has_data | {name: data.has_data(name, titles=True) for name in titled}
     # Lyrics or a cover that no chosen system reads still make a song, so that `systems` does not move the folds.
     unread = [source for source in ("lyrics", "cover") if source not in data.rows]
-    has_unread = np.array([any(getattr(song, source) for source in unread) for song in songs])
+    has_unread = np.array([any(song.file(source) for source in unread) for song in songs])
     usable = np.any([has_unread, *with_titles.values()], axis=0)
     labels = data.corpus.labels
     # Every song is an example for a playlist's tag: a weak one against it, if it is not on the list.
@@ -160,20 +161,8 @@ def with_unlabelled(selection: Selection, corpus: Corpus) -> Selection:
     )
 
 
-def scored_labels(corpus: Corpus) -> Labels:
-    """Return the labels to score: as they would be without any answer. Songs that are not on a playlist are negatives.
-
-    A tag that only answers have given is unknown throughout.
-    """
-    labels = corpus.test_labels()
-    truth = with_weak_negatives(labels).truth
-    if corpus.answered:
-        truth[:, ~(truth == 1).any(axis=0)] = UNKNOWN
-    return replace(labels, truth=truth, positive_only=())
-
-
 def _has_source(data: FeatureSet, source: str) -> bool:
-    own = any(getattr(song, "path" if source == "audio" else source, "") for song in data.corpus.songs)
+    own = any(song.file(source) for song in data.corpus.songs)
     return own or any(row.key and not row.is_title for row in data.rows.get(source, ()))
 
 

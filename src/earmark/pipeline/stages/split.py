@@ -1,4 +1,4 @@
-"""Assigning the songs of an experiment to folds, or to the parts of a fixed split."""
+"""Stage 4: assigning the songs to folds, or to the parts of a fixed split."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Fitting systems through the cache: on each fold's training songs, and on all labelled songs."""
+"""Stage 5: fitting systems through the cache: on each fold's training songs, and on all labelled songs."""
 
 import json
 from collections.abc import Callable
@@ -6,16 +6,19 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from earmark._util import arrays
+from earmark._util.arrays import Block
 from earmark._util.digests import digest
-from earmark._util.types import Floats, Indices
+from earmark._util.types import Floats, Indices, Mask
 from earmark.errors import UserError
 from earmark.features.base import Arrays
+from earmark.labels.predictions import Predictions
 from earmark.learning.base import Blocks
 from earmark.learning.fusion import HeldOut
 from earmark.learning.model import Model
-from earmark.pipeline.feature_set import Block, FeatureSet
+from earmark.pipeline.feature_set import FeatureSet
 from earmark.pipeline.learners import learner_code, plain_options
 from earmark.pipeline.shared_values import withheld
 from earmark.pipeline.stages.select import Selection, with_unlabelled
@@ -81,8 +84,9 @@ class Trainer:
 
         def compute() -> bytes:
             learner = system.new_learner(self._settings.learners.get(system.learner, {}), self._seed)
-            learner.fit(self.blocks(system, self._train), self.labels, self._groups, validation=self._validation)
-            return arrays.pack(*keep(learner))
+            with threadpool_limits(1):  # as in a job of the workflow, so that every front gives the same numbers
+                learner.fit(self.blocks(system, self._train), self.labels, self._groups, validation=self._validation)
+                return arrays.pack(*keep(learner))
 
         features = {name: self._key(name) for name in system.features}
         recipe = learner_code(system.learner), self.options(system), self._seed, system.arguments, system.features
@@ -134,7 +138,8 @@ class Trained(NamedTuple):
 
     model: Model
     blocks: Blocks  # the features that it uses, for every song of the corpus
-    held_out: HeldOut  # its `rows` are those of the corpus
+    held_out: Predictions  # likewise; a sample of the songs is judged, each while its group was hidden
+    by_group: Mask  # (tags,): whether a tag has enough groups for that to say anything of other groups
 
 
 def train_model(data: FeatureSet, selection: Selection, settings: Settings) -> Trained:
@@ -160,4 +165,6 @@ def train_model(data: FeatureSet, selection: Selection, settings: Settings) -> T
         learner_state=state,
     )
     blocks = {name: trainer.block(name).matrix for name in used}
-    return Trained(model, blocks, held_out._replace(rows=trainer.rows[held_out.rows]))
+    hidden, rows = Predictions.none(trainer.labels.tags, len(data.everyone)), trainer.rows[held_out.rows]
+    hidden.scores[rows], hidden.decisions[rows] = held_out.scores, held_out.decisions
+    return Trained(model, blocks, hidden, held_out.by_group)

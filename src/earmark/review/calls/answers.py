@@ -12,15 +12,14 @@ from earmark.labels.answers import UNHEARD
 from earmark.labels.standings import Standing
 from earmark.review.calls.replies import Json, shown_songs, shown_tag
 from earmark.review.state import Library, Session
-from earmark.search.doubts import find_doubts
 from earmark.search.tag_state import TagState
 
 QUEUE_SONGS = 8
 SAMPLE_SONGS = 10
-DOUBTS_SHOWN = 50
+ERRORS_SHOWN = 50
 
 
-class NewAnswer(BaseModel):
+class GivenAnswer(BaseModel):
     tag: Tag
     song: str
     yes: bool
@@ -38,7 +37,7 @@ def queue(session: Session, tag: Tag, skipped: list[str] = [], first: str = "") 
     return shown_tag(state) | {"songs": _suggested(library, state, rows), "missing": missing}
 
 
-def answer(session: Session, answers: list[NewAnswer]) -> None:
+def answer(session: Session, answers: list[GivenAnswer]) -> None:
     """Store answers. They are on disk when this returns."""
     library = session.library
     rows = [library.row(new.song) for new in answers]
@@ -78,10 +77,15 @@ def accept(session: Session, tag: Tag, songs: list[str]) -> int:
 def doubts(session: Session) -> Json:
     """Return the labels that look most wrong, and how many look wrong in all."""
     library = session.library
-    found = find_doubts(library.catalogue.tags().values())
-    first = found[:DOUBTS_SHOWN]
-    songs = shown_songs(library, [doubt.row for doubt in first])
-    shown = [doubt._asdict() | {"song": song} for doubt, song in zip(first, songs, strict=True)]
+    (tags, scores, _), found = library.catalogue.mix_ups()
+    first, shown = found[:ERRORS_SHOWN], []
+    for (_, row, own, other), song in zip(first, shown_songs(library, [each.row for each in first]), strict=True):
+        assert own is not None and other is not None
+        shown.append(
+            {"row": row, "song": song}
+            | {"labelled": tags[own], "labelled_probability": float(scores[row, own])}
+            | {"sounds": tags[other], "sounds_probability": float(scores[row, other])}
+        )
     return {"total": len(found), "doubts": shown, "classes": library.index.labels.classes}
 
 

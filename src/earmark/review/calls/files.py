@@ -1,9 +1,9 @@
 """The jobs that open the user's files: learning, writing and undoing."""
 
 from dataclasses import asdict
-from itertools import count
 from typing import TYPE_CHECKING
 
+from earmark._util.progress import Progress
 from earmark._util.text import name_key
 from earmark.corpus.cells import path_text
 from earmark.errors import UserError
@@ -15,7 +15,7 @@ from earmark.workspace import Workspace
 
 if TYPE_CHECKING:
     from earmark.tagfiles.retag import Edit
-    from earmark.writes.changes import Change, Fault, Progress
+    from earmark.writes.plan import Change, Fault
 
 # The library's modules are imported where they are used, so that the first screen does not wait for them.
 
@@ -29,9 +29,9 @@ def learn(session: Session) -> Json:
     """Start what `earmark learn` does."""
 
     def work(job: Job) -> list[str]:
-        from earmark.pipeline import learn
+        from earmark.pipeline.learn import learn
 
-        return learn.learn(progress=job.report).notes
+        return learn(Workspace.to_learn(), progress=job.report).notes
 
     return asdict(session.jobs.start("learn", "Looking for songs", work))
 
@@ -41,8 +41,8 @@ def preview_write(session: Session, categories: list[str], field: str = "", gues
 
     A field that is named like a category takes that category alone. Any other takes those that were chosen for it.
     """
-    from earmark.writes.changes import apply
-    from earmark.writes.plan import plan_write
+    from earmark.writes.plan import apply
+    from earmark.writes.planner import plan_write
     from earmark.writes.request import WriteRequest
 
     if not categories:
@@ -56,12 +56,12 @@ def preview_write(session: Session, categories: list[str], field: str = "", gues
     def work(job: Job) -> Json:
         preview = plan_write(Workspace.open(), request, job.report)
 
-        def write(progress: "Progress") -> "tuple[int, list[Fault]]":
+        def write(progress: Progress) -> "tuple[int, list[Fault]]":
             plan = plan_write(Workspace.open(), request).as_shown_in(preview)
-            faults = apply(plan, progress=progress)
+            faults = apply(plan, progress)
             return len(plan.changes) - len(faults), [*plan.faults, *faults]
 
-        session.previewed = job.number, len(preview.changes), write
+        session.previewed = job.number, write
         stale = [fault._replace(reason=f"skipped, as {fault.reason}; learn again") for fault in preview.stale]
         return _preview(job, preview.changes, [*preview.faults, *stale]) | {"unchanged": preview.unchanged}
 
@@ -77,13 +77,13 @@ def preview_undo(session: Session) -> Json:
         if (plan := plan_undo(Workspace.open())) is None:
             return None
 
-        def undo(progress: "Progress") -> "tuple[int, list[Fault]]":
+        def undo(progress: Progress) -> "tuple[int, list[Fault]]":
             if plan_undo(Workspace.open()) != plan:
                 raise UserError("the files have changed since that preview; preview again")
-            faults = apply_undo(plan, progress=progress)
+            faults = apply_undo(plan, progress)
             return len(plan.changes) - len(faults), faults
 
-        session.previewed = job.number, len(plan.changes), undo
+        session.previewed = job.number, undo
         time = plan.journal and plan.journal.time
         return _preview(job, plan.changes, [*plan.faults, *plan.left_alone]) | {"time": time}
 
@@ -94,11 +94,10 @@ def carry_out(session: Session, preview: int) -> Json:
     """Start making the changes that a preview showed, but for any that no longer hold."""
     if session.previewed is None or session.previewed[0] != preview:
         raise UserError("that preview is out of date; preview again")
-    _, total, change_files = session.previewed
+    _, change_files = session.previewed
 
     def work(job: Job) -> Json:
-        done = count(1)
-        changed, faults = change_files(lambda *_: job.report(job.stage, next(done), total))
+        changed, faults = change_files(job.report)
         return {"changed": changed, "faults": faults}
 
     started = session.jobs.start("write", "Changing files", work)

@@ -62,6 +62,6 @@ def _chip(state: TagState, row: int) -> Json:
 
 def shown_tag(state: TagState) -> Json:
     """Return a tag with its counts of songs."""
-    yes, songs = sum(state.heard.values()), np.bincount(state.standing, minlength=len(Standing)).tolist()
+    yes, songs = sum(state.answered.values()), np.bincount(state.standing, minlength=len(Standing)).tolist()
     counts = {status: songs[standing] for standing, status in STATUSES.items()}
-    return {"tag": state.tag, "kind": state.kind, "yes": yes, "no": len(state.heard) - yes} | counts
+    return {"tag": state.tag, "kind": state.kind, "yes": yes, "no": len(state.answered) - yes} | counts

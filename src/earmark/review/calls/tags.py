@@ -43,7 +43,7 @@ def playlist_songs(session: Session, name: str, content: Base64Bytes) -> Json:
         file = Path(folder, "playlist" + name[name.rindex(".") :])
         file.write_bytes(content)
         try:
-            playlist = read_playlist(file, session.library.index.songs)
+            playlist = read_playlist(file, session.library.index.finder)
         except TableError as error:
             raise TableError(name, error.cause, error.row) from None
     songs = shown_songs(session.library, playlist.rows)

@@ -54,7 +54,7 @@ def octave_intensities(power: Floats) -> Floats:
 
 
 def autocorrelation(power: Floats) -> Doubles:
-    """Return (frames, ORDER + 1), up to a constant factor. Prediction needs double precision here."""
+    """Return (frames, ORDER + 1), up to a constant factor. Predictions needs double precision here."""
     return power @ _cosines()
 
 
