@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { button, count, el, field, fill, icon, latestOnly, number, shortcut } from "./dom.js";
 import { openDialog, submitButton, toast } from "./notices.js";
-import { audition, names, playButton, player } from "./songs.js";
+import { audition, names, playButton, player, verdictButton } from "./songs.js";
 
 const LEAST_TESTED = 10;
 
@@ -52,18 +52,8 @@ export function openAccept({ tag, accepted: earlier }, changed) {
     else if (!isChecking)
       fill(check, button(".button", startCheck, icon("play"), `Check ${chosen.sample.length} at random`));
     else {
-      const answer = (name, label) =>
-        button(`.verdict.${name}`, () => decide(name === "yes"), { ariaKeyShortcuts: name[0] }, icon(name), label);
-      fill(
-        check,
-        el(
-          ".row",
-          playButton(song, () => audition(song)),
-          names(song),
-          answer("no", "No"),
-          answer("yes", "Yes"),
-        ),
-      );
+      const answers = [verdictButton("No", () => decide(false)), verdictButton("Yes", () => decide(true))];
+      fill(check, el(".row", playButton(song), names(song), answers));
       audition(song);
     }
     if (hadFocus) (check.querySelector("button") ?? slider).focus();

@@ -35,10 +35,12 @@ export const icon = (name) => EarmarkPlayer.icon(SHAPES[name], name === "play" |
 export const button = (spec, onclick, ...children) =>
   Object.assign(el(`button${spec}`, ...children), { type: "button", onclick });
 export const iconButton = (name, label, onclick) =>
-  button(".icon-button", onclick, { ariaLabel: label, title: label }, icon(name));
+  button(`.icon-button.icon-${name}`, onclick, { ariaLabel: label, title: label }, icon(name));
 export const hidden = (text) => el("span.visually-hidden", text);
 export const field = (label, control, hint) =>
   el("label.field", el("span", label), control, hint && el("small.quiet", hint));
+export const options = (values) => values.map((value) => new Option(value, value));
+export const header = (title, note, actions) => el("header.head", el("div", title, note), actions);
 export const emptyState = (title, ...children) => el(".empty", el("h2", title), ...children);
 
 export const number = (value) => value.toLocaleString("en");
@@ -58,11 +60,6 @@ export function meter(share) {
   bar.style.setProperty("--filled", percent(share));
   return bar;
 }
-
-/** Return the address of a screen. */
-export const link = (screen, parameters = {}) => `#${screen}?${new URLSearchParams(parameters)}`.replace(/\?$/, "");
-export const tagLink = ([category, name], screen = "tag", more = {}) => link(screen, { category, name, ...more });
-export const sameTag = (one, other) => one[0] === other[0] && one[1] === other[1];
 
 /** Return the key of an event in lower case, unless it is meant for the browser or for a field. */
 export function shortcut(event) {

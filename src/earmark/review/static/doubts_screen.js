@@ -1,8 +1,8 @@
 // The user's own labels that look wrong.
 
 import { call, library } from "./api.js";
-import { button, count, el, emptyState, fill, icon, percent } from "./dom.js";
-import { audition, names, playButton } from "./songs.js";
+import { button, count, el, emptyState, fill, header, icon, percent } from "./dom.js";
+import { names, playButton } from "./songs.js";
 
 export async function doubtsScreen(main, parameters, signal) {
   const { total, doubts, classes } = await call("doubts");
@@ -19,7 +19,7 @@ export async function doubtsScreen(main, parameters, signal) {
   const more =
     total > doubts.length &&
     button(".button", () => doubtsScreen(main, parameters, signal).then(() => main.focus()), "Show the next ones");
-  const head = el("header.head", el("div", el("h1", "Check labels"), total > 0 && el("p.quiet", advice)));
+  const head = header(el("h1", "Check labels"), total > 0 && el("p.quiet", advice));
   fill(main, el(".screen", head, total ? list : emptyState("Nothing looks wrong", el("p", why)), more));
 }
 
@@ -33,13 +33,7 @@ function row({ song, labelled, labelled_probability, sounds, sounds_probability 
     " sounds ",
     tag("guessed", sounds, sounds_probability),
   );
-  const item = el(
-    "li",
-    playButton(song, () => audition(song)),
-    names(song),
-    claim,
-    choices,
-  );
+  const item = el("li", playButton(song), names(song), claim, choices);
 
   async function settle(outcome, ...verdicts) {
     const answers = [labelled, sounds].map((each, index) => ({

@@ -1,7 +1,8 @@
 // Renaming, merging and deleting a tag.
 
 import { call, categories, library } from "./api.js";
-import { button, el, field, link, sameTag, tagLink } from "./dom.js";
+import { button, el, field, options } from "./dom.js";
+import { link, sameTag, tagLink } from "./links.js";
 import { openDialog, submitButton, toast } from "./notices.js";
 
 export async function restoreTag(tag) {
@@ -12,11 +13,7 @@ export async function restoreTag(tag) {
 export function openEditTag(tag) {
   const others = (categories().get(tag[0]) ?? []).filter((each) => !sameTag(each.tag, tag)).map((each) => each.tag[1]);
   const name = el("input", { type: "text", value: tag[1], required: true, maxLength: 100 });
-  const merge = el(
-    "select",
-    el("option", { value: "" }, "No other tag"),
-    others.map((value) => el("option", { value }, value)),
-  );
+  const merge = el("select", new Option("No other tag", ""), options(others));
   const action = submitButton("Rename");
   const target = () => merge.value || name.value.trim();
   name.oninput = merge.onchange = () => {

@@ -1,7 +1,8 @@
 // The library: all songs, or those found by name, by description, by likeness or by tag.
 
 import { call } from "./api.js";
-import { button, count, debounced, el, emptyState, field, fill, icon, latestOnly, link, tagLink } from "./dom.js";
+import { button, count, debounced, el, emptyState, field, fill, header, icon, latestOnly } from "./dom.js";
+import { link, linkedTag, tagLink } from "./links.js";
 import { openNewTag } from "./new_tag.js";
 import { errorLine, openDialog, submitButton } from "./notices.js";
 import { SongList } from "./song_list.js";
@@ -10,18 +11,16 @@ const RANKED_PLAYLIST_SONGS = 25;
 const HINTS = { text: "Title, artist, album or tag", words: "Describe it, as in “calm piano”" };
 
 export async function libraryScreen(main, parameters) {
-  const tag = parameters.has("name") && [parameters.get("category"), parameters.get("name")];
+  const tag = parameters.has("name") && linkedTag(parameters);
   let query = {
     ...(tag && { tag, suggested: parameters.has("suggested") }),
     like: parameters.getAll("like"),
     words: parameters.get("words") ?? "",
     text: parameters.get("text") ?? "",
   };
-  const [heading, tally, actions] = [
-    el("h1", "Library"),
-    el("p.quiet", { role: "status" }, "Loading…"),
-    el(".actions"),
-  ];
+  const heading = el("h1", "Library");
+  const tally = el("p.quiet", { role: "status" }, "Loading…");
+  const actions = el(".actions");
   const results = el(".results");
   const latest = latestOnly();
 
@@ -76,7 +75,7 @@ export async function libraryScreen(main, parameters) {
     el("span.chip.guessed", "earmark’s guess"),
   );
   const bar = el(".search-bar", !tag && !query.like.length && searchForm(query, search), legend);
-  fill(main, el(".screen.fixed", el("header.head", el("div", heading, tally), actions), bar, results));
+  fill(main, el(".screen.fixed", header(heading, tally, actions), bar, results));
   await load();
 }
 

@@ -1,10 +1,11 @@
 // The frame: which screen shows, the navigation, and the keys that work everywhere.
 
 import { categories, library } from "./api.js";
-import { button, el, fill, hidden, icon, iconButton, link, number, shortcut, tagLink } from "./dom.js";
+import { button, el, fill, hidden, icon, iconButton, number, shortcut } from "./dom.js";
 import { doubtsScreen } from "./doubts_screen.js";
 import { followLearning, learnPrompt, welcomeScreen } from "./learning.js";
 import { libraryScreen } from "./library_screen.js";
+import { link, linkedTag, tagLink } from "./links.js";
 import { openNewTag } from "./new_tag.js";
 import { errorLine, showError } from "./notices.js";
 import { queueScreen } from "./queue_screen.js";
@@ -12,15 +13,7 @@ import { player } from "./songs.js";
 import { tagsScreen } from "./tags_screen.js";
 import { writeScreen } from "./write_screen.js";
 
-const SCREENS = new Map(
-  Object.entries({
-    library: libraryScreen,
-    tags: tagsScreen,
-    tag: queueScreen,
-    check: doubtsScreen,
-    write: writeScreen,
-  }),
-);
+const SCREENS = { library: libraryScreen, tags: tagsScreen, tag: queueScreen, check: doubtsScreen, write: writeScreen };
 const LABELS = { library: "Library", tags: "Tags", check: "Check labels", write: "Write" };
 const SEEK_SECONDS = 10;
 const byId = (id) => document.getElementById(id);
@@ -29,7 +22,7 @@ let visit = new AbortController();
 
 function place() {
   const [name, query] = location.hash.slice(1).split("?");
-  return [SCREENS.has(name) ? name : "library", new URLSearchParams(query)];
+  return [Object.hasOwn(SCREENS, name) ? name : "library", new URLSearchParams(query)];
 }
 
 async function route() {
@@ -46,7 +39,7 @@ async function route() {
     if (!library.overview) await library.refresh();
     if (signal.aborted) return;
     markPlace();
-    await (library.overview.problem ? welcomeScreen : SCREENS.get(name))(main, parameters, signal);
+    await (library.overview.problem ? welcomeScreen : SCREENS[name])(main, parameters, signal);
   } catch (error) {
     const retry = button(".button", route, "Try again");
     if (!signal.aborted) fill(main, el(".screen.empty", el("h1", "This cannot be shown"), errorLine(error), retry));
@@ -61,7 +54,7 @@ async function route() {
 
 function markPlace() {
   const [name, parameters] = place();
-  const tag = parameters.has("name") && tagLink([parameters.get("category"), parameters.get("name")]);
+  const tag = parameters.has("name") && tagLink(linkedTag(parameters));
   for (const each of byId("side").querySelectorAll("a"))
     each.ariaCurrent = each.getAttribute("href") === (tag || link(name)) ? "page" : null;
   byId("screens").querySelector("[href='#tags']").classList.toggle("within", Boolean(tag));

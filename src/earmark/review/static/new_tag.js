@@ -1,7 +1,8 @@
 // Starting a tag from a few words, a few songs or a playlist.
 
 import { call, categories, library } from "./api.js";
-import { button, count, debounced, el, field, fill, icon, iconButton, latestOnly, tagLink } from "./dom.js";
+import { button, count, debounced, el, field, fill, icon, iconButton, latestOnly, options } from "./dom.js";
+import { tagLink } from "./links.js";
 import { openDialog, submitButton } from "./notices.js";
 import { cover, names } from "./songs.js";
 
@@ -13,25 +14,18 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   const name = el("input", { type: "text", required: true, maxLength: 100, value: given.slice(0, 100) });
   const category = el("input", { type: "text", required: true, maxLength: 100, value: DEFAULT_CATEGORY });
   category.setAttribute("list", "categories");
-  const known = el(
-    "datalist",
-    { id: "categories" },
-    [...categories().keys()].map((value) => el("option", { value })),
-  );
+  const known = el("datalist", { id: "categories" }, options([...categories().keys()]));
   const words = el("input", { type: "text", maxLength: 500, value: given, placeholder: "slow, dreamy synthesizers" });
   const search = el("input", { type: "search", placeholder: "Search the library" });
-  const [found, list] = [
-    el("ul.plain.picks.found", { ariaLabel: "Songs found" }),
-    el("ul.plain.picks", { ariaLabel: "Examples" }),
-  ];
+  const found = el("ul.plain.picks.found", { ariaLabel: "Songs found" });
+  const list = el("ul.plain.picks", { ariaLabel: "Examples" });
   const note = el("p.quiet", { role: "status" });
   const latest = latestOnly();
 
-  function change(action) {
-    action();
+  function draw() {
     const songs = [...chosen.values()];
     const remove = (song) =>
-      iconButton("no", `Remove ${song.title}`, () => (change(() => chosen.delete(song.id)), search.focus()));
+      iconButton("no", `Remove ${song.title}`, () => (chosen.delete(song.id), draw(), search.focus()));
     const more = songs.length > SONGS_SHOWN && el("li.quiet", `and ${count(songs.length - SONGS_SHOWN, "other song")}`);
     fill(
       list,
@@ -41,7 +35,8 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   }
 
   function pick(song) {
-    change(() => chosen.set(song.id, song));
+    chosen.set(song.id, song);
+    draw();
     search.value = "";
     fill(found);
     search.focus();
@@ -73,7 +68,8 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
     );
     const playlist = await call("playlist_songs", { name: upload.name, content });
     name.value ||= playlist.name;
-    change(() => playlist.songs.forEach((song) => chosen.set(song.id, song)));
+    for (const song of playlist.songs) chosen.set(song.id, song);
+    draw();
     const { missing } = playlist;
     const lost = missing.length ? ` Not in the library: ${missing.length}, such as ${missing[0]}.` : "";
     note.textContent = `Found ${count(playlist.songs.length, "song")}.${lost}`;
@@ -89,7 +85,7 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
     location.hash = tagLink(tag);
   }
 
-  change(() => {});
+  draw();
   const content = [
     el(".pair", field("Name", name), field("Category", category), known),
     el("p.quiet", "Give any of these. Three songs are a good start."),

@@ -34,11 +34,9 @@ export function showError(error) {
 
 /** Return an element, and the function that shows a job's progress in it. */
 export function progressBar() {
-  const [stage, counts, bar] = [
-    el("span", { role: "status" }),
-    el("span.quiet"),
-    el("progress", { ariaLabel: "Progress" }),
-  ];
+  const stage = el("span", { role: "status" });
+  const counts = el("span.quiet");
+  const bar = el("progress", { ariaLabel: "Progress" });
   const show = (job) => {
     if (stage.textContent !== `${job.stage}…`) stage.textContent = `${job.stage}…`;
     counts.textContent = job.total ? ` ${number(job.done)} of ${number(job.total)}` : "";

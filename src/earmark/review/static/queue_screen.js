@@ -2,58 +2,28 @@
 
 import { openAccept } from "./accept.js";
 import { call, library } from "./api.js";
-import {
-  button,
-  count,
-  el,
-  emptyState,
-  fill,
-  hidden,
-  icon,
-  meter,
-  number,
-  percent,
-  sameTag,
-  shortcut,
-  tagLink,
-} from "./dom.js";
+import { button, count, el, emptyState, fill, header, hidden, icon, meter, number, percent, shortcut } from "./dom.js";
 import { openEditTag } from "./edit_tag.js";
+import { linkedTag, sameTag, tagLink } from "./links.js";
 import { announce, toast } from "./notices.js";
-import { audition, byline, chips, cover, names, playButton, player, prepare } from "./songs.js";
+import { audition, byline, chips, cover, names, playButton, player, prepare, verdictButton } from "./songs.js";
 
 const SOURCES = { learned: "learned from your songs", stock: "a stock tag", new: "from your words and examples" };
 const RECENT_SHOWN = 7;
 
 export async function queueScreen(main, parameters, signal) {
-  const tag = [parameters.get("category"), parameters.get("name")];
+  const tag = linkedTag(parameters);
   const steps = []; // { song, verdict }, which "back" takes back one by one
   const unplayable = [];
   let queue;
   let isBusy = false;
 
-  const [head, song, upNext, recent] = [
-    el("header.head"),
-    el(".stage-song"),
-    el("ol.plain.up-next"),
-    el("ol.plain.recent"),
-  ];
+  const summary = el("p.quiet");
+  const [song, upNext, recent] = [el(".stage-song"), el("ol.plain.up-next"), el("ol.plain.recent")];
   const keys = { b: back, n: () => decide("no"), s: () => decide("skip"), y: () => decide("yes") };
-  const control = (name, label, key) =>
-    button(
-      `.verdict.${name}`,
-      keys[key],
-      { ariaKeyShortcuts: key },
-      icon(name),
-      label,
-      el("kbd", { ariaHidden: "true" }, key.toUpperCase()),
-    );
-  const verdicts = el(
-    ".verdicts",
-    control("no", "No", "n"),
-    control("yes", "Yes", "y"),
-    control("skip", "Skip", "s"),
-    control("back", "Back", "b"),
-  );
+  const control = (label) =>
+    verdictButton(label, keys[label[0].toLowerCase()], el("kbd", { ariaHidden: "true" }, label[0]));
+  const verdicts = el(".verdicts", ["No", "Yes", "Skip", "Back"].map(control));
   const art = el(".stage-art");
   const stage = el("section.stage", { ariaLabel: "Suggestion" }, art, song, verdicts);
   const lists = el(
@@ -82,7 +52,7 @@ export async function queueScreen(main, parameters, signal) {
     const [now] = queue.songs;
     if (now) listen();
     else if (before) player.pause();
-    drawHead();
+    drawSummary();
     drawSong(now);
     drawLists(before?.songs.map(({ id }) => id));
     announce(now ? `${now.title}, ${now.artist}. ${percent(now.probability)} likely.` : "No more suggestions.");
@@ -126,16 +96,9 @@ export async function queueScreen(main, parameters, signal) {
 
   const reload = () => Promise.all([alone(load), library.refresh()]);
 
-  function drawHead() {
+  function drawSummary() {
     const tally = `${count(queue.yours, "song")}${queue.accepted ? ` and ${number(queue.accepted)} accepted unheard` : ""}`;
-    const actions = el(
-      ".actions",
-      button(".button", () => openAccept(queue, reload), icon("all"), "Accept all…"),
-      el("a.button", { href: tagLink(queue.tag, "library") }, icon("library"), "Songs"),
-      button(".button", () => openEditTag(queue.tag), icon("write"), "Edit"),
-    );
-    if (!head.firstChild) fill(head, el("div", el("h1", { dir: "auto" }, queue.tag[1]), el("p.quiet")), actions);
-    head.querySelector("p").textContent = `${queue.tag[0]} · ${tally} · ${SOURCES[queue.kind]}`;
+    summary.textContent = `${queue.tag[0]} · ${tally} · ${SOURCES[queue.kind]}`;
   }
 
   function drawSong(now) {
@@ -149,8 +112,8 @@ export async function queueScreen(main, parameters, signal) {
     fill(
       song,
       el("p.question", "Is this ", el("strong", queue.tag[1]), "?"),
-      el("h2", { dir: "auto" }, now.title),
-      el("p.byline", byline(now) || now.file),
+      el("h2.clipped", { dir: "auto" }, now.title),
+      el("p.byline.quiet.clipped", byline(now) || now.file),
       el(
         ".row",
         el("p.confidence", meter(now.probability), `${percent(now.probability)} likely`),
@@ -201,7 +164,13 @@ export async function queueScreen(main, parameters, signal) {
 
   await alone(load);
   if (signal.aborted) return;
-  fill(main, el(".screen", head, stage, lists));
+  const actions = el(
+    ".actions",
+    button(".button", () => openAccept(queue, reload), icon("all"), "Accept all…"),
+    el("a.button", { href: tagLink(queue.tag, "library") }, icon("library"), "Songs"),
+    button(".button", () => openEditTag(queue.tag), icon("write"), "Edit"),
+  );
+  fill(main, el(".screen", header(el("h1", { dir: "auto" }, queue.tag[1]), summary, actions), stage, lists));
   player.addEventListener("failed", passOver, { signal });
   player.audio.addEventListener("playing", () => queue.songs[1] && prepare(queue.songs[1]), { signal });
   signal.addEventListener("abort", () => player.setActions({}));

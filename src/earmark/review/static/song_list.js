@@ -1,7 +1,8 @@
 // A list of any length. Only the rows in view exist, and their songs are fetched a page at a time.
 
 import { call } from "./api.js";
-import { el, fill, iconButton, link } from "./dom.js";
+import { el, fill, iconButton } from "./dom.js";
+import { link } from "./links.js";
 import { openSongTags } from "./song_tags.js";
 import { chips, names, play, playButton } from "./songs.js";
 
@@ -13,7 +14,7 @@ export class SongList {
   #pages = new Map();
   #rows = new Map();
   #tabStop = 0;
-  #list = el("ul.song-list", { ariaLabel: "Songs. The arrow keys move between them" });
+  #list = el("ul.plain.song-list", { ariaLabel: "Songs. The arrow keys move between them" });
   element = el(".scroller", this.#list);
 
   /** `first` is the server's reply for the start of the list. */
@@ -91,7 +92,7 @@ export class SongList {
       iconButton("tags", `Tags of ${song.title}`, edit),
     );
     row.ondblclick = ({ target }) => target.closest("button") || start();
-    for (const control of row.querySelectorAll("button")) control.tabIndex = index === this.#tabStop ? 0 : -1;
+    this.#setTabStop(this.#tabStop);
   }
 
   /** Play a song. Going by `step`, those whose files are missing are passed over. */
@@ -105,13 +106,9 @@ export class SongList {
 
   /** The list is one row's worth of tab stops, however long it is. */
   #setTabStop(index) {
-    for (const [row, tabIndex] of [
-      [this.#tabStop, -1],
-      [index, 0],
-    ]) {
-      for (const control of this.#rows.get(row)?.querySelectorAll("button") ?? []) control.tabIndex = tabIndex;
-    }
     this.#tabStop = index;
+    for (const [at, row] of this.#rows)
+      for (const control of row.querySelectorAll("button")) control.tabIndex = at === index ? 0 : -1;
   }
 
   async #onKey(event) {

@@ -1,7 +1,8 @@
 // One song's tags, each of which can be confirmed, rejected or taken back.
 
 import { call, categories, library } from "./api.js";
-import { button, el, fill, icon, sameTag } from "./dom.js";
+import { button, el, fill, icon, iconButton } from "./dom.js";
+import { sameTag } from "./links.js";
 import { openDialog } from "./notices.js";
 import { byline, chip } from "./songs.js";
 
@@ -15,7 +16,7 @@ export function openSongTags(song, changed) {
       tags.map((each) => el("option", { value: choices.indexOf(each) }, each.tag[1])),
     ),
   );
-  const adding = el("select", { ariaLabel: "Tag to add" }, el("option", { value: "" }, "Choose a tag…"), groups);
+  const adding = el("select", { ariaLabel: "Tag to add" }, new Option("Choose a tag…", ""), groups);
 
   async function change(tag, yes, position) {
     if (yes === null) await call("forget", { tag, songs: [song.id] });
@@ -35,13 +36,7 @@ export function openSongTags(song, changed) {
         const label = `${yes ? "Yes" : "No"}, ${yes ? "it is" : "it is not"} ${each.tag[1]}`;
         const onclick = () =>
           isPressed ? each.answered && change(each.tag, null, position) : change(each.tag, yes, position);
-        const name = yes ? "yes" : "no";
-        return button(
-          `.icon-button.${name}`,
-          onclick,
-          { ariaLabel: label, title: label, ariaPressed: isPressed },
-          icon(name),
-        );
+        return Object.assign(iconButton(yes ? "yes" : "no", label, onclick), { ariaPressed: isPressed });
       };
       return el("li", chip(each), el("span.quiet.clipped", each.tag[0]), answer(false, 0), answer(true, 1));
     };

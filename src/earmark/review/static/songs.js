@@ -42,7 +42,7 @@ export function prepare(song) {
 export const cover = (song, size) => EarmarkPlayer.cover(track(song, size));
 
 /** Return a song's cover as a button that starts it with `start`, or pauses it. */
-export function playButton(song, start = () => play(song), size = "") {
+export function playButton(song, start = () => audition(song), size = "") {
   const onclick = () => (player.track?.id === song.id && !player.failed ? player.toggle() : start());
   const element = button(".play", onclick, cover(song, size), el("span.play-icon"));
   Object.assign(element.dataset, { song: song.id, title: song.title });
@@ -63,6 +63,12 @@ player.addEventListener("change", () => {
     if (element.matches(".current") || element.dataset.song === player.track?.id) showPlaying(element);
   }
 });
+
+/** Return a button for a verdict on a song. Its key is the first letter of its label. */
+export function verdictButton(label, onclick, hint) {
+  const name = label.toLowerCase();
+  return button(`.verdict.${name}`, onclick, { ariaKeyShortcuts: name[0] }, icon(name), label, hint);
+}
 
 export const byline = (song) => [song.artist, song.album].filter(Boolean).join(" · ");
 

@@ -1,16 +1,17 @@
 // All tags, by category.
 
 import { categories, library } from "./api.js";
-import { button, count, el, emptyState, fill, icon, number, tagLink } from "./dom.js";
+import { button, count, el, emptyState, fill, header, icon, number } from "./dom.js";
 import { restoreTag } from "./edit_tag.js";
 import { learnPrompt } from "./learning.js";
+import { tagLink } from "./links.js";
 import { openNewTag } from "./new_tag.js";
 
 export function tagsScreen(main, _, signal) {
   const body = el("div");
   const start = button(".button.primary", () => openNewTag(), icon("add"), "Start a tag");
-  const title = el("div", el("h1", "Tags"), el("p.quiet", "Choose one to hear its suggestions."));
-  fill(main, el(".screen", el("header.head", title, el(".actions", start)), learnPrompt(signal), body));
+  const head = header(el("h1", "Tags"), el("p.quiet", "Choose one to hear its suggestions."), el(".actions", start));
+  fill(main, el(".screen", head, learnPrompt(signal), body));
 
   let drawn;
   const draw = () => {

@@ -1,8 +1,8 @@
 // Previewing what would be written to the files, writing it, and undoing it.
 
 import { call, categories, finished, library } from "./api.js";
-import { button, count, el, emptyState, field, fill, hidden, icon, number } from "./dom.js";
-import { errorLine, progressBar } from "./notices.js";
+import { button, count, el, emptyState, field, fill, header, hidden, icon, number, options } from "./dom.js";
+import { errorLine, progressBar, submitButton } from "./notices.js";
 
 const FIELDS = ["genre", "mood", "grouping", "comment"];
 const OTHER = "other";
@@ -24,9 +24,9 @@ export function writeScreen(main) {
   const everything = choice("radio", "what", false, "Also earmark’s other guesses", "Nobody has heard these.");
   const target = el(
     "select",
-    el("option", { value: "" }, "earmark’s own fields"),
-    FIELDS.map((value) => el("option", { value }, value)),
-    el("option", { value: OTHER }, "Another field…"),
+    new Option("earmark’s own fields", ""),
+    options(FIELDS),
+    new Option("Another field…", OTHER),
   );
   const custom = el("input", {
     type: "text",
@@ -72,13 +72,9 @@ export function writeScreen(main) {
       () => run("carry_out", { preview: preview.preview }, done),
       changes.length ? `${verb} ${count(changes.length, "file")}` : "Pass over that write",
     );
-    const heading = el(
-      "div",
-      el("h2", { role: "status" }, title),
-      unchanged > 0 && el("p.quiet", `${number(unchanged)} already up to date.`),
-    );
+    const note = unchanged > 0 && el("p.quiet", `${number(unchanged)} already up to date.`);
     return [
-      el("header.head", heading, (changes.length > 0 || verb !== "Write") && go),
+      header(el("h2", { role: "status" }, title), note, (changes.length > 0 || verb !== "Write") && go),
       faultList(faults),
       growingList("changes", changes, change),
     ];
@@ -123,18 +119,10 @@ export function writeScreen(main) {
     el("div", field("Field", target, "Your own values in it stay."), custom),
     el("fieldset", el("legend", "Categories"), boxes),
     el("fieldset", el("legend", "Tags"), reviewed, everything),
-    el(
-      ".actions",
-      el("button.button.primary", { type: "submit" }, "Preview"),
-      button(".button", previewUndo, icon("back"), "Undo the last write…"),
-    ),
+    el(".actions", submitButton("Preview"), button(".button", previewUndo, icon("back"), "Undo the last write…")),
   );
-  const title = el(
-    "div",
-    el("h1", "Write to files"),
-    el("p.quiet", "Nothing changes until you have seen the preview, and every write can be undone."),
-  );
-  fill(main, el(".screen", el("header.head", title), form, outcome));
+  const note = el("p.quiet", "Nothing changes until you have seen the preview, and every write can be undone.");
+  fill(main, el(".screen", header(el("h1", "Write to files"), note), form, outcome));
 }
 
 function change({ path, notes, edits }) {
