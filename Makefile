@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+TSC := .venv/node_modules/.bin/tsc
 
 .PHONY: run test test-slow test-resolved test-slurm lint benchmark schema constraints
 
@@ -22,10 +23,13 @@ test-resolved: .venv/installed-test
 test-slurm: .venv/installed-test .venv/installed-slurm
 	$(BIN)/pytest -m slurm
 
-lint: .venv/installed-lint
+# Needs npm, for the type check of the JavaScript.
+lint: .venv/installed-lint .venv/installed-typescript
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(TSC) --project tsconfig.json
+	$(TSC) --project types/tsconfig.report.json
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint --config systems=mfcc results=.venv/lint/results cache=.venv/lint/cache
@@ -55,6 +59,10 @@ $(BIN)/python:
 # Outside constraints.txt, as Firefox's driver needs an old psutil that nobody else should get.
 .venv/installed-firefox: .venv/installed-test .venv/installed-hub
 	$(BIN)/python -m pip install --quiet --editable ".[firefox]"
+	touch $@
+
+.venv/installed-typescript: Makefile | $(BIN)/python
+	npm install --prefix .venv --no-save --no-audit --no-fund --ignore-scripts typescript@5.9.3
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python

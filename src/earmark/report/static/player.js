@@ -28,12 +28,12 @@ globalThis.EarmarkPlayer = class extends EventTarget {
   }
 
   /** Return a number that a text always gives. */
-  static hash(text = "") {
+  static hash(text) {
     return [...text].reduce((sum, letter) => Math.imul(sum ^ letter.codePointAt(0), 16777619) >>> 0, 2166136261);
   }
 
   /** Return a track's cover: its picture, over a pattern whose colour follows the subtitle and its shape the title. */
-  static cover({ title, subtitle, cover }) {
+  static cover({ title = "", subtitle = "", cover = "" }) {
     const element = Object.assign(document.createElement("span"), { className: "cover" });
     const shape = this.hash(title);
     element.style.setProperty("--hue", (this.hash(subtitle) % 360) + (shape % 50));
@@ -47,10 +47,12 @@ globalThis.EarmarkPlayer = class extends EventTarget {
     return element;
   }
 
+  /** @type {Track} */
   track = null;
   failed = false;
   #root;
   #parts = {};
+  /** @type {PlayerActions} */
   #actions = {};
   #source = 0;
   #wantsSound = false;
@@ -80,7 +82,11 @@ globalThis.EarmarkPlayer = class extends EventTarget {
     return !this.audio.paused && !this.failed;
   }
 
-  /** Start a track. If the browser allows no sound before a key or a click, it waits, paused. */
+  /**
+   * Start a track. If the browser allows no sound before a key or a click, it waits, paused.
+   * @param {Track} track
+   * @param {PlayerActions} actions
+   */
   play(track, actions = {}) {
     this.track = track;
     this.#actions = actions;

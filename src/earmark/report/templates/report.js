@@ -1,6 +1,6 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const tagTable = byId("tag-table");
+const tagTable = /** @type {HTMLTableElement} */ (byId("tag-table"));
 const player = new EarmarkPlayer(byId("player"));
 const collator = new Intl.Collator(undefined, { numeric: true });
 let playButton = null;
@@ -21,20 +21,21 @@ function sortBy(heading) {
   const compare = isText ? collator.compare : (a, b) => a - b;
   const entries = [...table.tBodies].map((entry) => [key(entry), entry]);
   // Undefined values go last in either direction.
-  entries.sort(([a], [b]) => (a === "") - (b === "") || compare(a, b) * (ascending ? 1 : -1));
+  entries.sort(([a], [b]) => Number(a === "") - Number(b === "") || compare(a, b) * (ascending ? 1 : -1));
   for (const [, entry] of entries) table.insertBefore(entry, table.tFoot);
 }
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{Diacritic}/gu, "").toLowerCase();
 
-function search(query) {
+function search({ target }) {
+  const query = target.value;
   const words = folded(query).split(/\s+/);
   const entries = [...tagTable.tBodies];
   for (const entry of entries) {
     const text = folded([...entry.rows[0].querySelectorAll("bdi")].map((name) => name.textContent).join(" "));
     entry.hidden = !words.every((word) => text.includes(word));
   }
-  byId("found").value = query ? `${entries.filter((entry) => !entry.hidden).length} of ${entries.length}` : "";
+  byId("found").textContent = query ? `${entries.filter((entry) => !entry.hidden).length} of ${entries.length}` : "";
 }
 
 function toggleDetails(entry) {
@@ -72,12 +73,14 @@ function showState() {
   byId("unplayable-path").textContent = new URLSearchParams(`path=${playButton.dataset.url}`).get("path");
 }
 
-document.addEventListener("click", ({ target }) => {
+function onClick({ target }) {
   const heading = target.closest(".sortable > thead button");
   const tag = target.closest("#tag-table > tbody > tr:first-child");
   if (heading) sortBy(heading.parentElement);
   else if (tag) toggleDetails(tag.parentElement);
   else if (target.matches(".play")) play(target);
-});
-byId("search").addEventListener("input", ({ target }) => search(target.value));
+}
+
+document.addEventListener("click", onClick);
+byId("search").addEventListener("input", search);
 player.addEventListener("change", showState);

@@ -7,12 +7,14 @@ import { audition, names, playButton, player, verdictButton } from "./songs.js";
 
 const LEAST_TESTED = 10;
 
+/** @param {TagCounts} counts */
 export function openAccept({ tag, accepted: earlier }, changed) {
   const slider = el("input", { type: "range", min: 5, max: 95, step: 5, value: 70 });
   const [level, figures, check] = [el("strong"), el(".figures", { role: "status" }), el(".spot-check")];
   const action = submitButton("Accept");
   const latest = latestOnly();
-  let chosen; // the songs that were counted, which stay the same while some are checked
+  /** @type {Confident} The songs that were counted, which stay the same while some are checked. */
+  let chosen;
   let verdicts = [];
   let isChecking = false;
   let isSaving = false;
@@ -20,11 +22,12 @@ export function openAccept({ tag, accepted: earlier }, changed) {
   async function load() {
     level.textContent = slider.ariaValueText = `${slider.value}%`;
     action.disabled = true;
-    chosen = await latest(call("confident", { tag, confidence: slider.value / 100 }));
+    chosen = await latest(call("confident", { tag, confidence: slider.valueAsNumber / 100 }));
     [verdicts, isChecking] = [[], false];
     draw();
   }
 
+  /** @returns {[value: string, meaning: string]} */
   function accuracy() {
     const [right, tested] = chosen.precision ?? [0, 0];
     const figure = (part, whole) => `${Math.floor((10 * part) / whole)} in 10 right`;
@@ -43,8 +46,8 @@ export function openAccept({ tag, accepted: earlier }, changed) {
 
   function draw() {
     const left = chosen.songs.length - verdicts.length;
-    const figure = ([value, meaning]) => el("p", el("strong", value), " ", el("span.quiet", meaning));
-    fill(figures, figure([count(left, "song"), `would get ${tag[1]}`]), chosen.songs.length > 0 && figure(accuracy()));
+    const figure = (value, meaning) => el("p", el("strong", value), " ", el("span.quiet", meaning));
+    fill(figures, figure(count(left, "song"), `would get ${tag[1]}`), chosen.songs.length > 0 && figure(...accuracy()));
     Object.assign(action, { textContent: `Accept ${count(left, "song")}`, disabled: !left });
     const song = chosen.sample[verdicts.length];
     const hadFocus = check.contains(document.activeElement);

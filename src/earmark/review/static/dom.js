@@ -17,7 +17,10 @@ const SHAPES = {
   all: "M2 13l4.5 4.5L16 7M13 16l1.5 1.5L23 8",
 };
 
-/** Return an element. `spec` is a tag and its classes, as in "p.quiet". Children that are false or null are left out. */
+/**
+ * Return an element. `spec` is a tag and its classes, as in "p.quiet". Children that are false or null are left out.
+ * @type {MakeElement}
+ */
 export function el(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
   const element = document.createElement(tag || "div");
@@ -78,7 +81,10 @@ export function debounced(action, milliseconds) {
   };
 }
 
-/** Return a function that drops the result of a promise if a later one has been given to it. */
+/**
+ * Return a function that drops the result of a promise if a later one has been given to it.
+ * @returns {<T>(promise: Promise<T>) => Promise<T>}
+ */
 export function latestOnly() {
   let latest;
   return async (promise) => {

@@ -23,6 +23,7 @@ export async function doubtsScreen(main, parameters, signal) {
   fill(main, el(".screen", head, total ? list : emptyState("Nothing looks wrong", el("p", why)), more));
 }
 
+/** @param {Doubt} doubt */
 function row({ song, labelled, labelled_probability, sounds, sounds_probability }, isClass) {
   const choices = el(".actions");
   const tag = (kind, [, name], share) => el(`span.chip.${kind}`, name, " ", el("small", percent(share)));
@@ -36,6 +37,7 @@ function row({ song, labelled, labelled_probability, sounds, sounds_probability 
   const item = el("li", playButton(song), names(song), claim, choices);
 
   async function settle(outcome, ...verdicts) {
+    /** @type {Answer[]} */
     const answers = [labelled, sounds].map((each, index) => ({
       tag: each,
       song: song.id,
@@ -47,7 +49,7 @@ function row({ song, labelled, labelled_probability, sounds, sounds_probability 
     fill(choices, el("span.outcome", { role: "status" }, icon("yes"), outcome), button(".button", undo, "Undo"));
     const next = item.nextElementSibling?.querySelector(".play");
     const wasListening = item.querySelector(".play.current");
-    (next ?? choices.lastChild).focus();
+    (next ?? choices.querySelector("button")).focus();
     if (wasListening) next?.click();
     await library.refresh();
   }
@@ -55,7 +57,7 @@ function row({ song, labelled, labelled_probability, sounds, sounds_probability 
   async function undo() {
     for (const each of [labelled, sounds]) await call("forget", { tag: each, songs: [song.id] });
     offer();
-    choices.firstChild.focus();
+    choices.querySelector("button").focus();
     await library.refresh();
   }
 

@@ -5,11 +5,13 @@ import { button, el, field, options } from "./dom.js";
 import { link, sameTag, tagLink } from "./links.js";
 import { openDialog, submitButton, toast } from "./notices.js";
 
+/** @param {Tag} tag */
 export async function restoreTag(tag) {
   await call("restore_tag", { tag });
   await library.refresh();
 }
 
+/** @param {Tag} tag */
 export function openEditTag(tag) {
   const others = (categories().get(tag[0]) ?? []).filter((each) => !sameTag(each.tag, tag)).map((each) => each.tag[1]);
   const name = el("input", { type: "text", value: tag[1], required: true, maxLength: 100 });

@@ -4,7 +4,8 @@ import { call, finished, library } from "./api.js";
 import { button, count, el, fill, sentence } from "./dom.js";
 import { progressBar, toast } from "./notices.js";
 
-let job = null; // as last reported, while it runs
+/** @type {Job} As last reported, while it runs. */
+let job = null;
 const events = new EventTarget();
 
 function report(latest) {
@@ -12,7 +13,10 @@ function report(latest) {
   events.dispatchEvent(new Event("change"));
 }
 
-/** Follow a job that this tab or another has started. The library fires "learned" when it is done. */
+/**
+ * Follow a job that this tab or another has started. The library fires "learned" when it is done.
+ * @param {Job} started
+ */
 export async function followLearning(started) {
   if (job) return;
   await finished(started, report).finally(() => report(null));
@@ -26,7 +30,7 @@ const learn = async () => followLearning(await call("learn"));
 /** Return an element that shows the progress of learning, or else what `offer` returns. */
 function whileIdle(spec, offer, signal) {
   const element = el(spec);
-  const [bar, progress] = progressBar();
+  const { bar, progress } = progressBar();
   const draw = () => {
     if (job) progress(job);
     if (!job || element.firstChild !== bar) fill(element, job ? bar : offer());

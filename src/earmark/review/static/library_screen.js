@@ -12,6 +12,7 @@ const HINTS = { text: "Title, artist, album or tag", words: "Describe it, as in 
 
 export async function libraryScreen(main, parameters) {
   const tag = parameters.has("name") && linkedTag(parameters);
+  /** @type {Query} */
   let query = {
     ...(tag && { tag, suggested: parameters.has("suggested") }),
     like: parameters.getAll("like"),
@@ -36,6 +37,7 @@ export async function libraryScreen(main, parameters) {
     results.ariaBusy = null;
   }
 
+  /** @param {SongPage} reply */
   function show(reply) {
     const [example] = reply.like;
     const isRanked = Boolean(example || query.words || query.suggested);
@@ -79,6 +81,7 @@ export async function libraryScreen(main, parameters) {
   await load();
 }
 
+/** @param {Query} query */
 function searchForm(query, search) {
   let by = query.words ? "words" : "text";
   const input = el("input", {
@@ -115,6 +118,7 @@ function searchForm(query, search) {
   );
 }
 
+/** @param {Query} query */
 function openSave(query, title, total, isRanked) {
   const name = el("input", { type: "text", value: title, required: true });
   const size = el("input", { type: "number", min: 1, max: total, required: true });

@@ -22,14 +22,14 @@ let visit = new AbortController();
 
 function place() {
   const [name, query] = location.hash.slice(1).split("?");
-  return [Object.hasOwn(SCREENS, name) ? name : "library", new URLSearchParams(query)];
+  return { name: Object.hasOwn(SCREENS, name) ? name : "library", parameters: new URLSearchParams(query) };
 }
 
 async function route() {
   visit.abort();
   const { signal } = (visit = new AbortController());
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  const [name, parameters] = place();
+  const { name, parameters } = place();
   const left = main.querySelector(".screen");
   const slow = setTimeout(
     () => !signal.aborted && left?.isConnected && fill(main, el("p.empty", { role: "status" }, "Loading…")),
@@ -53,7 +53,7 @@ async function route() {
 }
 
 function markPlace() {
-  const [name, parameters] = place();
+  const { name, parameters } = place();
   const tag = parameters.has("name") && tagLink(linkedTag(parameters));
   for (const each of byId("side").querySelectorAll("a"))
     each.ariaCurrent = each.getAttribute("href") === (tag || link(name)) ? "page" : null;
@@ -64,17 +64,19 @@ function drawSide() {
   document.body.classList.toggle("unlearned", Boolean(library.overview.problem));
   const side = byId("side-tags");
   const focused = side.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  /** @param {TagCounts} counts */
   const entry = ({ tag, guessed }) => {
     const waiting = guessed > 0 && el("span.badge", number(guessed), hidden(" suggested"));
     return el("li", el("a", { href: tagLink(tag) }, el("span.clipped", tag[1]), waiting));
   };
+  /** @param {TagCounts} each */
   const isUsed = (each) => each.kind !== "stock" || each.yours + each.accepted + each.guessed > 0;
-  const groups = [...categories()].map(([name, tags]) => [name, tags.filter(isUsed)]).filter(([, tags]) => tags.length);
+  const groups = [...categories()].filter(([, tags]) => tags.some(isUsed));
   fill(
     side,
     groups.map(([name, tags]) => [
       el("p.group", { ariaHidden: "true" }, name),
-      el("ul.plain", { ariaLabel: name }, tags.map(entry)),
+      el("ul.plain", { ariaLabel: name }, tags.filter(isUsed).map(entry)),
     ]),
   );
   [...side.querySelectorAll("a")].find((each) => each.getAttribute("href") === focused)?.focus();

@@ -9,6 +9,7 @@ import { cover, names } from "./songs.js";
 const DEFAULT_CATEGORY = "my tags";
 const SONGS_SHOWN = 4;
 
+/** @param {{ words?: string, songs?: Song[] }} start */
 export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
   const chosen = new Map(examples.map((song) => [song.id, song]));
   const name = el("input", { type: "text", required: true, maxLength: 100, value: given.slice(0, 100) });
@@ -24,6 +25,7 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
 
   function draw() {
     const songs = [...chosen.values()];
+    /** @param {Song} song */
     const remove = (song) =>
       iconButton("no", `Remove ${song.title}`, () => (chosen.delete(song.id), draw(), search.focus()));
     const more = songs.length > SONGS_SHOWN && el("li.quiet", `and ${count(songs.length - SONGS_SHOWN, "other song")}`);
@@ -34,6 +36,7 @@ export function openNewTag({ words: given = "", songs: examples = [] } = {}) {
     );
   }
 
+  /** @param {Song} song */
   function pick(song) {
     chosen.set(song.id, song);
     draw();

@@ -11,7 +11,7 @@ export function announce(text) {
 }
 
 /** Show a passing message. An error stays until it is dismissed. */
-export function toast(text, { undo, isError = false } = {}) {
+export function toast(text, { undo = null, isError = false } = {}) {
   const region = document.getElementById("toast");
   const close = () => fill(region);
   const undoButton = undo && button(".button", () => (close(), undo()), "Undo");
@@ -36,18 +36,19 @@ export function showError(error) {
 export function progressBar() {
   const stage = el("span", { role: "status" });
   const counts = el("span.quiet");
-  const bar = el("progress", { ariaLabel: "Progress" });
-  const show = (job) => {
+  const meter = el("progress", { ariaLabel: "Progress" });
+  /** @param {Job} job */
+  const progress = (job) => {
     if (stage.textContent !== `${job.stage}…`) stage.textContent = `${job.stage}…`;
     counts.textContent = job.total ? ` ${number(job.done)} of ${number(job.total)}` : "";
-    if (job.total) Object.assign(bar, { max: job.total, value: job.done });
-    else bar.removeAttribute("value");
+    if (job.total) Object.assign(meter, { max: job.total, value: job.done });
+    else meter.removeAttribute("value");
   };
-  return [el(".progress", el("p", stage, counts), bar), show];
+  return { bar: el(".progress", el("p", stage, counts), meter), progress };
 }
 
 /** Open a modal form. It closes once `submit` has succeeded; an error of that shows inside it. */
-export function openDialog(title, content, { action, submit, extra } = {}) {
+export function openDialog(title, content, { action = null, submit = null, extra = null } = {}) {
   const close = () => dialog.close();
   const errors = el(".dialog-error");
   let isBusy = false;

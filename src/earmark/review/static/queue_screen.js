@@ -13,8 +13,10 @@ const RECENT_SHOWN = 7;
 
 export async function queueScreen(main, parameters, signal) {
   const tag = linkedTag(parameters);
-  const steps = []; // { song, verdict }, which "back" takes back one by one
+  /** @type {{ song: Song, verdict: "yes" | "no" | "skip" }[]} "Back" takes them back one by one. */
+  const steps = [];
   const unplayable = [];
+  /** @type {Queue} */
   let queue;
   let isBusy = false;
 
@@ -101,9 +103,10 @@ export async function queueScreen(main, parameters, signal) {
     summary.textContent = `${queue.tag[0]} · ${tally} · ${SOURCES[queue.kind]}`;
   }
 
+  /** @param {Suggestion} [now] */
   function drawSong(now) {
     stage.classList.toggle("finished", !now);
-    for (const each of verdicts.children) each.ariaDisabled = !(each.matches(".back") ? steps.length : now);
+    for (const each of verdicts.children) each.ariaDisabled = String(!(each.matches(".back") ? steps.length : now));
     const hadFocus = art.contains(document.activeElement);
     fill(art, now && playButton(now, listen, "?large"));
     if (hadFocus) (art.firstChild ?? main).focus();
@@ -133,6 +136,7 @@ export async function queueScreen(main, parameters, signal) {
 
   /** `before` are the ids in their earlier order: each row slides from where it was. */
   function drawLists(before) {
+    /** @param {Suggestion} each */
     const row = (each, index) => {
       const was = before?.indexOf(each.id) ?? index + 2;
       const hasRisen = steps.length > 0 && (was < 0 ? before.length : was) > index + 2;

@@ -11,6 +11,7 @@ const SPARE_ROWS = 8;
 
 export class SongList {
   #query;
+  /** @type {Map<number, Promise<Song[]>>} */
   #pages = new Map();
   #rows = new Map();
   #tabStop = 0;
@@ -18,14 +19,14 @@ export class SongList {
   element = el(".scroller", this.#list);
 
   /** `first` is the server's reply for the start of the list. */
-  constructor(query, first) {
+  constructor(/** @type {Query} */ query, /** @type {SongPage} */ first) {
     this.#query = query;
     this.total = first.total;
     this.#pages.set(0, Promise.resolve(first.songs));
     this.#list.style.setProperty("--rows", this.total);
     this.element.addEventListener("scroll", () => this.#draw(), { passive: true });
     this.#list.addEventListener("keydown", (event) => this.#onKey(event));
-    this.#list.addEventListener("focusin", ({ target }) => this.#setTabStop(target.closest("li").ariaPosInSet - 1));
+    this.#list.addEventListener("focusin", (event) => this.#onFocus(event));
     new ResizeObserver(() => this.#draw()).observe(this.element);
   }
 
@@ -62,14 +63,15 @@ export class SongList {
     if (!this.#rows.has(index)) {
       const row = el("li.song", { ariaPosInSet: index + 1, ariaSetSize: this.total });
       row.style.setProperty("--row", index);
-      row.ready = this.#song(index).then((song) => song && row.isConnected && this.#fillRow(row, index, song));
+      const ready = this.#song(index).then((song) => song && row.isConnected && this.#fillRow(row, index, song));
       const after = Math.min(...[...this.#rows.keys()].filter((other) => other > index));
       this.#list.insertBefore(row, this.#rows.get(after) ?? null);
-      this.#rows.set(index, row);
+      this.#rows.set(index, Object.assign(row, { ready }));
     }
     return this.#rows.get(index);
   }
 
+  /** @param {Song} song */
   #fillRow(row, index, song) {
     const edit = () =>
       openSongTags(song, (tags) => {
@@ -81,7 +83,7 @@ export class SongList {
       `More like ${song.title}`,
       () => (location.hash = link("library", { like: song.id })),
     );
-    like.disabled = !song.heard;
+    like.toggleAttribute("disabled", !song.heard);
     const start = () => this.#play(index);
     fill(
       row,
@@ -109,6 +111,10 @@ export class SongList {
     this.#tabStop = index;
     for (const [at, row] of this.#rows)
       for (const control of row.querySelectorAll("button")) control.tabIndex = at === index ? 0 : -1;
+  }
+
+  #onFocus({ target }) {
+    this.#setTabStop(target.closest("li").ariaPosInSet - 1);
   }
 
   async #onKey(event) {

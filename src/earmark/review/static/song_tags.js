@@ -6,6 +6,7 @@ import { sameTag } from "./links.js";
 import { openDialog } from "./notices.js";
 import { byline, chip } from "./songs.js";
 
+/** @param {Song} song */
 export function openSongTags(song, changed) {
   const list = el("ul.plain.song-tags");
   const choices = [...categories().values()].flat();
@@ -29,7 +30,9 @@ export function openSongTags(song, changed) {
     await library.refresh();
   }
 
+  /** @param {SongTag[]} tags */
   function draw(tags) {
+    /** @param {SongTag} each */
     const row = (each) => {
       const answer = (yes, position) => {
         const isPressed = each.status === (yes ? "yours" : "rejected");
@@ -44,6 +47,11 @@ export function openSongTags(song, changed) {
   }
 
   draw(song.tags);
-  const add = button(".button", () => adding.value && change(choices[adding.value].tag, true), icon("add"), "Add");
+  const add = button(
+    ".button",
+    () => adding.value && change(choices[Number(adding.value)].tag, true),
+    icon("add"),
+    "Add",
+  );
   openDialog(song.title, [el("p.quiet", byline(song) || song.file), list, el(".row", adding, add)]);
 }

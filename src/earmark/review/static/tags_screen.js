@@ -31,6 +31,7 @@ export function tagsScreen(main, _, signal) {
       edits.length > 0 && el("section", el("h2", "Renamed, merged and deleted"), el("ul.plain.edits", edits.map(edit))),
     );
   };
+  /** @param {TagEdit} edit */
   const edit = ({ tag, now }) => {
     const restore = button(
       ".button",
@@ -48,6 +49,7 @@ export function tagsScreen(main, _, signal) {
   library.addEventListener("change", draw, { signal });
 }
 
+/** @param {TagCounts} counts */
 function card({ tag, kind, yours, accepted, guessed }) {
   const tally = [
     yours + accepted > 0 && count(yours + accepted, "song"),

@@ -17,9 +17,10 @@ export function writeScreen(main) {
       el("span", label, hint && el("small.quiet", hint)),
     );
   // A category whose only tag was deleted may still have guesses in the files.
-  const emptied = (library.overview.edits ?? []).map(({ tag }) => [tag[0], []]);
-  const groups = [...new Map([...emptied, ...categories()])];
-  const boxes = groups.map(([name]) => choice("checkbox", "category", true, name));
+  const emptied = (library.overview.edits ?? []).map(({ tag }) => tag[0]);
+  const groups = [...new Set([...emptied, ...categories().keys()])];
+  const choices = groups.map((name) => choice("checkbox", "category", true, name));
+  const boxes = choices.map((label) => label.querySelector("input"));
   const reviewed = choice("radio", "what", true, "What I confirmed or accepted");
   const everything = choice("radio", "what", false, "Also earmark’s other guesses", "Nobody has heard these.");
   const target = el(
@@ -36,29 +37,34 @@ export function writeScreen(main) {
   });
   // earmark's own fields take every category. Any other takes the category of its name, or those that are then ticked.
   target.onchange = () => {
-    const names = boxes.map(({ control }) => control.value.toLowerCase());
+    const names = groups.map((name) => name.toLowerCase());
     const isReserved = ["genre", "mood", ...names].includes(target.value);
-    boxes.forEach(({ control }, at) => {
-      control.checked = ["", names[at]].includes(target.value);
-      control.disabled = isReserved && !control.checked;
+    boxes.forEach((box, at) => {
+      box.checked = ["", names[at]].includes(target.value);
+      box.disabled = isReserved && !box.checked;
     });
   };
   let shown = 0; // rises with each change of the form, which makes a preview on its way worthless
 
-  /** Run a job with its progress in view, and show what `render` makes of its result. */
-  async function run(name, parameters, render) {
+  /**
+   * Follow a job with its progress in view, and show what `render` makes of its result.
+   * @template Result
+   * @param {Promise<Job<Result>>} started
+   * @param {(result: Result) => unknown} render
+   */
+  async function run(started, render, { isWrite = false } = {}) {
     const mine = ++shown;
-    const [bar, progress] = progressBar();
+    const { bar, progress } = progressBar();
     fill(outcome, bar);
     outcome.focus();
-    const content = await call(name, parameters)
-      .then((job) => finished(job, progress))
-      .then(render, errorLine);
-    if (mine === shown || name === "carry_out") fill(outcome, content).scrollIntoView({ block: "nearest" });
+    const content = await started.then((job) => finished(job, progress)).then(render, errorLine);
+    if (mine === shown || isWrite) fill(outcome, content).scrollIntoView({ block: "nearest" });
   }
 
+  /** @param {Preview & { unchanged?: number }} preview */
   function plan(preview, title, verb, past) {
     const { changes, faults, unchanged } = preview;
+    /** @param {Written} result */
     const done = (result) => [
       el(
         "header.head",
@@ -69,7 +75,7 @@ export function writeScreen(main) {
     ];
     const go = button(
       ".button.primary",
-      () => run("carry_out", { preview: preview.preview }, done),
+      () => run(call("carry_out", { preview: preview.preview }), done, { isWrite: true }),
       changes.length ? `${verb} ${count(changes.length, "file")}` : "Pass over that write",
     );
     const note = unchanged > 0 && el("p.quiet", `${number(unchanged)} already up to date.`);
@@ -82,15 +88,12 @@ export function writeScreen(main) {
 
   function previewWrite(event) {
     event.preventDefault();
-    const parameters = {
-      categories: boxes
-        .map((box) => box.control)
-        .filter((box) => box.checked)
-        .map((box) => box.value),
+    const started = call("preview_write", {
+      categories: boxes.filter((box) => box.checked).map((box) => box.value),
       field: target.value === OTHER ? custom.value.trim() : target.value,
-      guesses: everything.control.checked,
-    };
-    return run("preview_write", parameters, (preview) => {
+      guesses: everything.querySelector("input").checked,
+    });
+    return run(started, (preview) => {
       const { changes, faults, unchanged } = preview;
       if (!changes.length && !faults.length && !unchanged)
         return emptyState("Nothing to write yet", el("p", "Answer some of a tag’s suggestions first."));
@@ -99,7 +102,7 @@ export function writeScreen(main) {
   }
 
   function previewUndo() {
-    return run("preview_undo", {}, (preview) => {
+    return run(call("preview_undo"), (preview) => {
       if (!preview) return emptyState("Nothing to undo", el("p", "No write from this folder is left to take back."));
       if (!preview.time)
         return [el("h2", { role: "status" }, "No other write is left to undo"), faultList(preview.faults)];
@@ -117,7 +120,7 @@ export function writeScreen(main) {
     "form.write-form",
     { onsubmit: previewWrite, oninput },
     el("div", field("Field", target, "Your own values in it stay."), custom),
-    el("fieldset", el("legend", "Categories"), boxes),
+    el("fieldset", el("legend", "Categories"), choices),
     el("fieldset", el("legend", "Tags"), reviewed, everything),
     el(".actions", submitButton("Preview"), button(".button", previewUndo, icon("back"), "Undo the last write…")),
   );
@@ -125,6 +128,7 @@ export function writeScreen(main) {
   fill(main, el(".screen", header(el("h1", "Write to files"), note), form, outcome));
 }
 
+/** @param {FileChange} change */
 function change({ path, notes, edits }) {
   const cut = path.lastIndexOf("/") + 1;
   const name = el(".names", el(".title", path.slice(cut)), el(".quiet.clipped", { title: path }, path.slice(0, cut)));
@@ -139,6 +143,7 @@ function change({ path, notes, edits }) {
   );
 }
 
+/** @param {FieldEdit} edit */
 function edit({ field: name, old, new: values, old_guesses, new_guesses, kept }) {
   const value = (text) => {
     if (old.includes(text) && kept.includes(text))
@@ -159,6 +164,7 @@ function edit({ field: name, old, new: values, old_guesses, new_guesses, kept })
   return el(".edit", el("code.quiet", name), values.map(value), removed);
 }
 
+/** @param {Fault[]} faults */
 function faultList(faults) {
   const fault = ([path, reason]) => el("li", el("strong", path), `: ${reason}`);
   return (
