@@ -168,6 +168,18 @@ def test_accept_all_write_and_undo(server, visit):
     assert all(file.read_bytes() == content for file, content in files.items())
 
 
+def test_a_key_does_nothing_while_the_songs_to_accept_are_counted(server, visit):
+    page, held = visit(server, QUEUE), []
+    page.route("**/api/confident", lambda route: held.append(route))
+    with page.expect_request("**/api/confident"):
+        press(page, "Accept all")
+    page.keyboard.press("y")
+    page.unroute("**/api/confident")
+    page.get_by_role("dialog").get_by_role("slider").fill("30")
+    expect(page.locator(".figures")).to_contain_text("would get Calm")
+    assert (page.get_by_role("alert").all_inner_texts(), server.stored()) == ([], [])
+
+
 def test_a_guess_that_a_tagger_has_copied_is_not_shown_as_added(folder, visit):
     written, copy = folder / "music/30.opus", folder / "music/31.opus"
     for file in (written, copy):

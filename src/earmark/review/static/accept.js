@@ -68,8 +68,8 @@ export function openAccept({ tag, accepted: earlier }, changed) {
   }
 
   async function decide(yes) {
-    const song = chosen.sample[verdicts.length];
-    if (!isChecking || !song || isSaving) return;
+    const song = isChecking && chosen.sample[verdicts.length];
+    if (!song || isSaving) return;
     isSaving = true;
     await call("answer", { answers: [{ tag, song: song.id, yes, how: "random" }] }).finally(() => (isSaving = false));
     verdicts.push(yes);
