@@ -70,7 +70,9 @@ def make_every_call(server):
     preview = server.finish("preview_write", categories=["genre"], field="genre", guesses=True)
     server.finish("carry_out", preview=preview["preview"])
     server.finish("preview_undo")
-    server.finish("learn")
+    job = server.call("learn")
+    server.call("overview")
+    server.finish("job", number=job["number"])
 
 
 def copy_a_guess(folder):
