@@ -1,4 +1,5 @@
-// The calls of src/earmark/review/calls/, as the page sees them. tests/review/test_call_types.py holds them to the server.
+// The calls of src/earmark/review/calls/, as the page sees them.
+// tests/review/test_call_types.py holds them to the server.
 
 interface Calls {
   overview(given: NoArguments): Overview;
