@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from earmark.online.http import Service, body_of
+from earmark.online.http import Service, json_as
 from earmark.online.names import Query, is_by, same_title, spellings
 from earmark.online.session import Session
 from earmark.online.store import Answer
@@ -42,7 +42,7 @@ def _ask(session: Session, query: Query, *, album: str = "", title: str = "") ->
         search = session.client(DISCOGS).get(
             f"{session.services.discogs_url}/database/search",
             {"type": "release", "artist": spelling, **subject},
-            read=lambda reply: Search.model_validate_json(body_of(reply)),
+            read=json_as(Search),
         )
         for result in search.results:
             credit, _, release = result.title.partition(" - ")

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode, urljoin, urlsplit
 
 from filelock import FileLock
+from pydantic import TypeAdapter
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -45,6 +46,11 @@ def body_of(reply: Reply) -> bytes:
     if reply.status != 200:
         raise Failure(f"HTTP {reply.status}")
     return reply.body
+
+
+def json_as(shape: type[T]) -> Callable[[Reply], T]:
+    """Return a `read` for `Client.get` that takes a 200 reply with JSON of this shape."""
+    return lambda reply: TypeAdapter(shape).validate_json(body_of(reply))
 
 
 class Client:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from earmark.online import musicbrainz
-from earmark.online.http import Service, body_of
+from earmark.online.http import Service, json_as
 from earmark.online.names import Query
 from earmark.online.session import Session
 from earmark.online.store import Answer
@@ -28,9 +28,6 @@ class Metadata(BaseModel):
     tag: Levels = Levels()
 
 
-_BY_ID = TypeAdapter(dict[str, Metadata])
-
-
 def social_tags(session: Session, query: Query) -> Answer:
     """The tags voted for the recording, its album and its artist, with relevance from 0 to 1."""
     return session.answer("listenbrainz-tags", query.question(query.title), lambda: _ask(session, query))
@@ -43,7 +40,7 @@ def _ask(session: Session, query: Query) -> Answer:
     known = session.client(LISTENBRAINZ).get(
         f"{session.services.listenbrainz_url}/metadata/recording/",
         {"recording_mbids": ",".join(ids), "inc": "artist tag release"},
-        read=lambda reply: _BY_ID.validate_json(body_of(reply)),
+        read=json_as(dict[str, Metadata]),
     )
     # One song is many recordings, and the votes gather on one of them.
     candidates = [known[recording].tag for recording in ids if recording in known]

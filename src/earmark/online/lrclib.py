@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
-from earmark.online.http import Service, body_of
+from earmark.online.http import Service, json_as
 from earmark.online.names import Query, is_song
 from earmark.online.session import Session
 from earmark.online.store import Answer
@@ -27,9 +27,6 @@ class Miss(BaseModel):
     name: Literal["TrackNotFound"]
 
 
-_RECORDS = TypeAdapter(list[Record])
-
-
 def lyrics(session: Session, query: Query) -> Answer:
     """The plain lyrics, or else the synced ones."""
     return session.answer("lrclib-lyrics", query.question(query.title), lambda: _ask(session, query))
@@ -41,7 +38,7 @@ def _ask(session: Session, query: Query) -> Answer:
     words = f"{query.title} {query.artist.casefold().removeprefix('the ').removesuffix(', the')}"
     for path, parameters, read in (
         ("get", {"track_name": query.title, "artist_name": query.artist}, _read_one),
-        ("search", {"q": words}, _read_many),
+        ("search", {"q": words}, json_as(list[Record])),
     ):
         records = session.client(LRCLIB).get(f"{session.services.lrclib_url}/{path}", parameters, read=read)
         records = [record for record in records if is_song(query, record.artistName, record.trackName)]
@@ -58,8 +55,4 @@ def _read_one(reply: Reply) -> list[Record]:
     if reply.status == 404:
         Miss.model_validate_json(reply.body)
         return []
-    return [Record.model_validate_json(body_of(reply))]
-
-
-def _read_many(reply: Reply) -> list[Record]:
-    return _RECORDS.validate_json(body_of(reply))
+    return [json_as(Record)(reply)]

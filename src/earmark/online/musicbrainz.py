@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
-from earmark.online.http import Service, body_of
+from earmark.online.http import Service, json_as
 from earmark.online.names import Query, is_by, same_title, spellings
 from earmark.online.session import Session
 
@@ -68,7 +68,7 @@ def _ask(session: Session, query: Query) -> dict[str, Any]:
     search = session.client(MUSICBRAINZ).get(
         f"{session.services.musicbrainz_url}/recording",
         {"query": f"recording:{_phrase(query.title)} AND artist:({artists})", "fmt": "json", "limit": "100"},
-        read=lambda reply: Search.model_validate_json(body_of(reply)),
+        read=json_as(Search),
     )
     # The search's own score is no confidence: other artists' songs score 100 too.
     recordings = [hit for hit in search.recordings if same_title(query.title, hit.title) and _is_by(query, hit)]

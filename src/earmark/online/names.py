@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from earmark._util.text import tidy
 from earmark.corpus.songs import Song
 
 LONGEST_NAME = 300
@@ -132,8 +133,7 @@ def _tidy(name: str) -> str:
     """One line in composed form; nothing for what is too long to be a name."""
     if len(name) > LONGEST_NAME:
         return ""
-    line = " ".join(unicodedata.normalize("NFC", name).split())
-    return "".join(letter for letter in line if unicodedata.category(letter) not in ("Cc", "Cs"))
+    return "".join(letter for letter in tidy(name) if unicodedata.category(letter) not in ("Cc", "Cs"))
 
 
 def _bare(title: str) -> str:
