@@ -178,11 +178,11 @@ def test_a_netrc_login_does_not_replace_the_token(server, get, tmp_path, monkeyp
     assert server.requests[0].headers["Authorization"] == f"Discogs token={KEY}"
 
 
-def test_download_gives_the_file_or_one_line(server):
+def test_download_gives_the_file_or_one_line(server, tmp_path):
     server.on("/a", OK)
-    assert download(f"{server.url}/a", 10) == b"ok"
+    assert download(f"{server.url}/a", 10, options=Services(), pace_folder=tmp_path) == b"ok"
     with pytest.raises(Missing, match=r"^The download from 127\.0\.0\.1 failed: HTTP 404$"):
-        download(f"{server.url}/b", 100)
+        download(f"{server.url}/b", 100, options=Services(), pace_folder=tmp_path)
 
 
 def test_services_are_named_as_people_write_them():

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import av
 import numpy as np
+import soxr
 from numpy.typing import NDArray
 
 from earmark._util.types import Floats
 from earmark.audio.downmix import to_stereo
-from earmark.audio.excerpt import Excerpt, resample
+from earmark.audio.excerpt import Excerpt
 
 BLOCK_SAMPLES = 2**15
 # Float files may exceed full scale, but their powers must fit in float32.
@@ -91,7 +92,7 @@ def join(blocks: list[Block], start: Fraction, end: Fraction) -> Excerpt:
 def common_format(runs: list[tuple[Floats, int]]) -> tuple[list[Floats], int]:
     """Bring (channels, time) signals, each with its rate, to the most channels and to the rate of the longest."""
     _, rate = max(runs, key=lambda run: run[0].shape[1] / run[1])
-    parts = [run if own == rate else np.stack([resample(row, own, rate) for row in run]) for run, own in runs]
+    parts = [run if own == rate else np.stack([soxr.resample(row, own, rate) for row in run]) for run, own in runs]
     count = max(map(len, parts))
     return [part if len(part) == count else np.repeat(part, count, axis=0) for part in parts], rate
 

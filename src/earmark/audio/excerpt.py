@@ -69,14 +69,14 @@ class Excerpt:
             return self.mono(rate)[None]
         # Resampling is linear, and the mono signal is needed anyway: only the rest of the pair is left to do.
         mono, sign = self.mono(rate), self._polarity()
-        rest = resample(self._half_sum(-sign), self.rate, rate)
+        rest = soxr.resample(self._half_sum(-sign), self.rate, rate)
         return np.stack([mono + rest, mono - rest if sign > 0 else rest - mono])
 
     @shared
     def mono(self, rate: int, /) -> Floats:
         """Return the channels' mean at `rate`, or their half difference where the mean would cancel the music."""
         if rate != self.rate:
-            return resample(self.mono(self.rate), self.rate, rate)
+            return soxr.resample(self.mono(self.rate), self.rate, rate)
         return self.samples[0] if len(self.samples) == 1 else self._half_sum(self._polarity())
 
     @shared
@@ -109,8 +109,3 @@ class Excerpt:
         """Return (frames, coefficients) of `mel_levels`, floored `range_db` (at most 80) below the highest."""
         levels = self.mel_levels()
         return spectra.cepstrum(np.maximum(levels, levels.max() - np.float32(range_db)), coefficients)
-
-
-def resample(signal: Floats, rate: int, new_rate: int) -> Floats:
-    """Return a one-channel signal at another rate."""
-    return signal if rate == new_rate else soxr.resample(signal, rate, new_rate)

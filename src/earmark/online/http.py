@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
@@ -205,12 +204,11 @@ def _pause_asked(reply: Reply) -> float:
         return 0
 
 
-def download(url: str, limit: int, *, options: Services | None = None, pace_folder: Path | None = None) -> bytes:
+def download(url: str, limit: int, *, options: Services, pace_folder: Path) -> bytes:
     """Return a file of at most `limit` bytes, or raise `Missing` with one line. A larger limit allows more time."""
-    options = options or Services()
     options = options.model_copy(update={"timeout": options.timeout * max(1, limit / 2_000_000)})
     service = Service(f"The download from {urlsplit(url).hostname}", pace=1)
-    with tempfile.TemporaryDirectory() as own, closing(Client(service, options, pace_folder or Path(own))) as client:
+    with closing(Client(service, options, pace_folder)) as client:
         try:
             return client.get(url, read=body_of, limit=limit)
         except Failure as failure:

@@ -80,7 +80,7 @@ class Session:
             return entry
         # The first release stored a hash of its code in place of the version, which was 1.
         version = re.sub(r"\A[0-9a-f]{32}\Z", "1", entry["descriptor_version"])
-        return entry if self.descriptor_version in (version, entry["descriptor_version"]) else None
+        return entry if version == self.descriptor_version else None
 
     def answer(self, topic: str, question: Question, ask: Callable[[], Answer]) -> Answer:
         """`recall` for an `Answer`, which all the songs of an album can share."""

@@ -69,7 +69,7 @@ def genre_names(text: str) -> list[str]:
     return TCON(text=[text]).genres if is_coded and len(text) < 256 else [text]
 
 
-def text_body(key: str, texts: Sequence[str], version: int, language: bytes = b"eng") -> bytes:
+def text_body(key: str, texts: Sequence[str], version: int, language: bytes) -> bytes:
     """Return the body of a frame of text, in Latin-1 where that will do."""
     frame_id, _, description = key.partition(":")
     strings = [description, *texts] if frame_id in ("TXXX", "COMM", "USLT") else texts
