@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
+from typing import IO, cast
 
 import av
 
-from earmark._util.media import LENIENT_TAGS, OPEN_OPTIONS
+from earmark._util.media import open_media
 from earmark.audio import ogg
 from earmark.errors import Failed, Missing
 from earmark.tagfiles.formats.containers import swollen_frames
@@ -53,7 +54,7 @@ class AudioFile:
 
     def _open(self, link: range) -> av.AudioStream:
         try:
-            container = av.open(_Part(self, link), "r", container_options=OPEN_OPTIONS, **LENIENT_TAGS)
+            container = open_media(cast(IO[bytes], _Part(self, link)))
         except (av.FFmpegError, ValueError):
             raise _NotAudio("not an audio file, or damaged") from None
         self.containers.enter_context(container)

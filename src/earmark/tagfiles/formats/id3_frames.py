@@ -103,14 +103,19 @@ def _string_end(content: bytes, encoding: int, start: int) -> tuple[int, int]:
 
 
 def _strings(content: bytes, encoding: int) -> list[str]:
-    strings, start = [], 0
     content = content[: len(content.rstrip(b"\0")) + 1]  # Some frames are padded. One null may be half a character.
+    return _strings_from(content, encoding, 0) or [""]
+
+
+def _strings_from(content: bytes, encoding: int, start: int, gap: int = 0) -> list[str]:
+    """Return the strings from an offset on, each of which is followed by `gap` other bytes."""
+    strings = []
     while start < len(content):
         end, after = _string_end(content, encoding, start)
         encoding = _with_byte_order(encoding, content[start:end])
         strings.append(_decode(content[start:end], encoding))
-        start = after
-    return strings or [""]
+        start = after + gap
+    return strings
 
 
 def _with_byte_order(encoding: int, string: bytes) -> int:
@@ -131,12 +136,7 @@ def _decode(content: bytes, encoding: int) -> str:
 
 
 def _timed_lyrics(content: bytes, encoding: int) -> str:
-    parts, start = [], _string_end(content, encoding, 0)[1]  # after the description
-    encoding = _with_byte_order(encoding, content)
-    while start < len(content):
-        end, after = _string_end(content, encoding, start)
-        encoding = _with_byte_order(encoding, content[start:end])
-        parts.append(_decode(content[start:end], encoding))
-        start = after + 4  # its time
+    start = _string_end(content, encoding, 0)[1]  # after the description
+    parts = _strings_from(content, _with_byte_order(encoding, content), start, gap=4)  # Each is followed by its time.
     # Timed by the syllable, the parts bring their own spaces and line ends. Timed by the line, they bring none.
     return ("" if any(part != part.strip() for part in parts) else "\n").join(parts)
