@@ -1,6 +1,6 @@
 """From packets to samples."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -11,12 +11,15 @@ import soxr
 from numpy.typing import NDArray
 
 from earmark._util.types import Floats
-from earmark.audio.downmix import to_stereo
-from earmark.audio.excerpt import Excerpt
+from earmark.audio.excerpt import Excerpt, polarity
 
 BLOCK_SAMPLES = 2**15
 # Float files may exceed full scale, but their powers must fit in float32.
 LOUDEST = 2.0**15
+# FFmpeg's names of loudspeaker positions.
+LEFT = frozenset({"FL", "BL", "FLC", "SL", "TFL", "TBL", "DL", "WL", "SDL", "TSL", "BFL"})
+RIGHT = frozenset({"FR", "BR", "FRC", "SR", "TFR", "TBR", "DR", "WR", "SDR", "TSR", "BFR"})
+HALF_POWER = np.float32(np.sqrt(0.5))
 
 
 class Block(NamedTuple):
@@ -84,7 +87,7 @@ def join(blocks: list[Block], start: Fraction, end: Fraction) -> Excerpt:
         for block in run:
             first, last = (max(0, round((time - block.start_seconds) * rate)) for time in (start, end))
             cuts.append(block.samples[:, first:last])
-        runs.append((to_stereo(_to_floats(cuts), names), rate))
+        runs.append((_to_stereo(_to_floats(cuts), names), rate))
     parts, rate = common_format(runs)
     return Excerpt(parts[0] if len(parts) == 1 else np.hstack(parts), rate, float(start))
 
@@ -112,6 +115,23 @@ def _to_floats(parts: list[NDArray[Any]]) -> Floats:
         samples -= full_scale
     samples *= 1 / full_scale
     return samples
+
+
+def _to_stereo(channels: Floats, names: Sequence[str]) -> Floats:
+    """Return (channels, time) as at most two channels.
+
+    The front pair counts in full and any other channel at -3 dB, on its own side, or on both if it has none.
+    The low-frequency channel is kept, and a channel that would cancel the others is inverted.
+    """
+    if len(channels) <= 2:
+        return channels
+    stereo = np.zeros((2, channels.shape[1]), dtype=np.float32)
+    for channel, name in zip(channels, names, strict=True):
+        scaled = channel if name in ("FL", "FR") else channel * HALF_POWER
+        for side, opposite in zip(stereo, (RIGHT, LEFT), strict=True):
+            if name not in opposite:
+                side += polarity(side, scaled) * scaled
+    return stereo
 
 
 def decode_run(codec: av.AudioCodecContext, packets: Iterable[av.Packet]) -> list[Block]:

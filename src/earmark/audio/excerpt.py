@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from earmark._util.types import Floats
 from earmark.audio import spectra
-from earmark.audio.downmix import polarity
 
 RATE = 22050
 # Deeper valleys are inaudible, yet would dominate the variances. 80 gives the default of librosa.
@@ -109,3 +108,8 @@ class Excerpt:
         """Return (frames, coefficients) of `mel_levels`, floored `range_db` (at most 80) below the highest."""
         levels = self.mel_levels()
         return spectra.cepstrum(np.maximum(levels, levels.max() - np.float32(range_db)), coefficients)
+
+
+def polarity(first: Floats, second: Floats) -> int:
+    """Return -1 where the sum of two signals would be more than 6 dB weaker than their difference, and else 1."""
+    return -1 if -10 * float(first @ second) > 3 * (float(first @ first) + float(second @ second)) else 1

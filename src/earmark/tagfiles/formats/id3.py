@@ -16,9 +16,8 @@ from earmark.tagfiles.formats.id3_frames import (
     read_frame,
     text_body,
 )
-from earmark.tagfiles.formats.inflating import Inflater
 from earmark.tagfiles.formats.items import SEPARATOR, Item, Tag, keys_of, readable
-from earmark.tagfiles.formats.source import Source
+from earmark.tagfiles.formats.source import Inflater, Source
 
 HEADER = re.compile(rb"ID3[\x02-\x04][^\xff].[\x00-\x7f]{4}", re.DOTALL)
 HEADER_BYTES = 10

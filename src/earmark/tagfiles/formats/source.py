@@ -1,14 +1,15 @@
-"""An open audio file, read by offset."""
+"""An open audio file, read by offset, and the limits on what it may unpack to."""
 
 import errno
 import io
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
-from earmark.tagfiles.formats.inflating import Inflater
-
 BLOCK_BYTES = 2**20
+MAX_BINARY_BYTES = 65 * 2**20  # just over the limit for a cover
+MAX_TEXT_BYTES = 4 * 2**20  # as strings, text may take twenty times that
 
 
 class Splice(NamedTuple):
@@ -21,6 +22,27 @@ class Splice(NamedTuple):
     @property
     def growth(self) -> int:
         return len(self.content) - (self.end - self.start)
+
+
+class Inflater:
+    """Unpacks a file's compressed ID3v2 frames within limits that they share: megabytes can stand for gigabytes."""
+
+    def __init__(self) -> None:
+        self.refusals = 0
+        self._bytes_left = {False: MAX_BINARY_BYTES, True: MAX_TEXT_BYTES}
+
+    def inflate(self, content: bytes, *, is_text: bool) -> bytes:
+        """Return a frame's body, or nothing if it is damaged or over the limit."""
+        left = self._bytes_left[is_text]
+        try:
+            body = zlib.decompressobj().decompress(content, left + 1)
+        except zlib.error:
+            return b""
+        self._bytes_left[is_text] = max(0, left - len(body))
+        if len(body) > left:
+            self.refusals += 1
+            return b""
+        return body
 
 
 class Source:
