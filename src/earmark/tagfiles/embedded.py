@@ -38,7 +38,7 @@ Fields = dict[str, list[str]]
 class Embedded:
     """Short text fields by lower-case name. Lyrics and pictures stay in the file until `corpus.content` reads them.
 
-    A file alone cannot tell a guess that was copied into it from a label. `corpus.albums` can.
+    A file alone cannot tell a guess that was copied into it from a label. `labels.albums` can.
     """
 
     fields: Fields = field(default_factory=dict)  # without the guesses that earmark added to the user's fields
@@ -59,7 +59,7 @@ class Embedded:
         return self.marks[key].split(texts) if key in self.marks else field_values(texts)
 
     def signature(self, key: str) -> str:
-        """Return the `guesses.signature` of a field."""
+        """Return the `marks.signature` of a field."""
         return signature(self.values(key), self.marks.get(key))
 
     @cached_property

@@ -22,7 +22,7 @@ _MOST_JOINTS_IN_A_VALUE = 8
 
 
 class Standing(IntEnum):
-    """Where a song stands with a tag, from the weakest claim to the strongest. `corpus.standings` decides it."""
+    """Where a song stands with a tag, from the weakest claim to the strongest. `labels.standings` decides it."""
 
     NONE = 0
     GUESS = 1  # the model's
@@ -52,7 +52,7 @@ class Mark(NamedTuple):
     guessed: list[str]  # earmark's guesses, with any that have left the field but live on as copies elsewhere
     written: dict[str, Written]
     origin: str | None = None  # the field's `signature`
-    album: str | None = None  # what the album's songs held: see `corpus.albums`
+    album: str | None = None  # what the album's songs held: see `labels.albums`
 
     @classmethod
     def first_version(cls, typed: list[str], guessed: list[str]) -> "Mark":
