@@ -4,27 +4,27 @@ from xml.etree import ElementTree
 
 from earmark.online.http import Service, body_of
 from earmark.online.names import Query, is_song, spellings
-from earmark.online.session import Session
-from earmark.online.store import Answer
+from earmark.online.run import LookupRun
+from earmark.online.store import LookupResult
 from earmark.online.transport import Reply
 
 CHARTLYRICS = Service("ChartLyrics", pace=2)
 NAMESPACE = "{http://api.chartlyrics.com/}"
 
 
-def lyrics(session: Session, query: Query) -> Answer:
+def lyrics(run: LookupRun, query: Query) -> LookupResult:
     """The lyrics of the first hit, if it is the song."""
-    return session.answer("chartlyrics-lyrics", query.question(query.title), lambda: _ask(session, query))
+    return run.result("chartlyrics-lyrics", query.question(query.title), lambda: _ask(run, query))
 
 
-def _ask(session: Session, query: Query) -> Answer:
-    url = f"{session.services.chartlyrics_url}/SearchLyricDirect"
+def _ask(run: LookupRun, query: Query) -> LookupResult:
+    url = f"{run.services.chartlyrics_url}/SearchLyricDirect"
     for artist in spellings(query.artist):
-        hit = session.client(CHARTLYRICS).get(url, {"artist": artist, "song": query.title}, read=_read)
+        hit = run.client(CHARTLYRICS).get(url, {"artist": artist, "song": query.title}, read=_read)
         # The first hit is often another artist's song.
         if hit.get("Lyric") and is_song(query, hit.get("LyricArtist"), hit.get("LyricSong")):
-            return session.keep_lyrics(hit["Lyric"])
-    return Answer("not_found", "ChartLyrics has no lyrics for it")
+            return run.keep_lyrics(hit["Lyric"])
+    return LookupResult("not_found", "ChartLyrics has no lyrics for it")
 
 
 def _read(reply: Reply) -> dict[str, str]:

@@ -7,8 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from earmark.online.http import Refused, Service
 from earmark.online.names import Query, Question, is_by, is_song, same_title, spellings
-from earmark.online.session import Session
-from earmark.online.store import Answer
+from earmark.online.run import LookupRun
+from earmark.online.store import LookupResult
 from earmark.online.transport import Failure, Reply, Transient
 
 LASTFM = Service("Last.fm", pace=1, key_variable="LASTFM_API_KEY", key_parameter="api_key")
@@ -31,7 +31,7 @@ class _Lenient(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class Tag(_Lenient):
+class TagCount(_Lenient):
     name: str
     count: int
 
@@ -42,7 +42,7 @@ class Subject(_Lenient):
 
 
 class TopTags(_Lenient):
-    tag: Many[Tag] = []
+    tag: Many[TagCount] = []
     subject: Subject = Field(Subject(), alias="@attr")
 
 
@@ -56,13 +56,13 @@ class Album(_Lenient):
     image: Many[Image] = []  # smallest first
 
 
-class Artist(_Lenient):
+class TrackArtist(_Lenient):
     name: str
 
 
 class Track(_Lenient):
     name: str
-    artist: Artist
+    artist: TrackArtist
     album: Album = Album()
 
 
@@ -73,50 +73,50 @@ class Body(_Lenient):
     track: Track | None = None
 
 
-def social_tags(session: Session, query: Query) -> Answer:
+def social_tags(run: LookupRun, query: Query) -> LookupResult:
     """The track's top tags, with relevance from 0 to 1."""
-    return session.answer("lastfm-tags", _track_question(query), lambda: _ask_tags(session, query))
+    return run.result("lastfm-tags", _track_question(query), lambda: _ask_tags(run, query))
 
 
-def cover(session: Session, query: Query) -> Answer:
+def cover(run: LookupRun, query: Query) -> LookupResult:
     """The descriptors of the album's cover, or else of that of the album which Last.fm gives the track."""
     if query.album:
-        answer = session.answer("lastfm-album-cover", query.question(query.album), lambda: _ask_album(session, query))
-        if answer.status == "found":
-            return answer
-    return session.answer("lastfm-track-cover", _track_question(query), lambda: _ask_track(session, query))
+        result = run.result("lastfm-album-cover", query.question(query.album), lambda: _ask_album(run, query))
+        if result.status == "found":
+            return result
+    return run.result("lastfm-track-cover", _track_question(query), lambda: _ask_track(run, query))
 
 
-def _ask_tags(session: Session, query: Query) -> Answer:
-    for body in _call(session, "track.getTopTags", query.artist, query.title):
+def _ask_tags(run: LookupRun, query: Query) -> LookupResult:
+    for body in _call(run, "track.getTopTags", query.artist, query.title):
         top = body.toptags
         # Names that the reply leaves out cannot contradict the question.
         if top and top.tag and is_song(query, top.subject.artist or query.artist, top.subject.track or query.title):
-            return Answer("found", tags={tag.name: tag.count / 100 for tag in top.tag})
-    return Answer("not_found", "Last.fm has no tags for it")
+            return LookupResult("found", tags={tag.name: tag.count / 100 for tag in top.tag})
+    return LookupResult("not_found", "Last.fm has no tags for it")
 
 
-def _ask_album(session: Session, query: Query) -> Answer:
-    albums = (body.album for body in _call(session, "album.getInfo", query.artist, query.album) if body.album)
+def _ask_album(run: LookupRun, query: Query) -> LookupResult:
+    albums = (body.album for body in _call(run, "album.getInfo", query.artist, query.album) if body.album)
     return _describe(
-        session,
+        run,
         (album for album in albums if is_by(query, album.artist) and same_title(query.album, album.name)),
     )
 
 
-def _ask_track(session: Session, query: Query) -> Answer:
-    tracks = (body.track for body in _call(session, "track.getInfo", query.artist, query.title) if body.track)
-    return _describe(session, (track.album for track in tracks if is_song(query, track.artist.name, track.name)))
+def _ask_track(run: LookupRun, query: Query) -> LookupResult:
+    tracks = (body.track for body in _call(run, "track.getInfo", query.artist, query.title) if body.track)
+    return _describe(run, (track.album for track in tracks if is_song(query, track.artist.name, track.name)))
 
 
-def _describe(session: Session, albums: Iterator[Album]) -> Answer:
+def _describe(run: LookupRun, albums: Iterator[Album]) -> LookupResult:
     for album in albums:
         if urls := [image.url for image in album.image if image.url and PLACEHOLDER not in image.url]:
-            return session.describe(IMAGES, urls[-1])
-    return Answer("not_found", "Last.fm has no cover for it")
+            return run.describe(IMAGES, urls[-1])
+    return LookupResult("not_found", "Last.fm has no cover for it")
 
 
-def _call(session: Session, method: str, artist: str, name: str) -> Iterator[Body]:
+def _call(run: LookupRun, method: str, artist: str, name: str) -> Iterator[Body]:
     """Ask under each spelling of the artist, for as long as the caller wants more."""
     # Last.fm decodes the names of some track methods twice, which makes a space of "+", and those of albums once.
     # It documents neither, so a track is also asked for plainly.
@@ -125,7 +125,7 @@ def _call(session: Session, method: str, artist: str, name: str) -> Iterator[Bod
     for artist_form, name_form in dict.fromkeys(forms):
         subject = {"artist": artist_form, method.partition(".")[0]: name_form}
         parameters = {"method": method, **subject, "autocorrect": "1", "format": "json"}
-        yield session.client(LASTFM).get(f"{session.services.lastfm_url}/", parameters, read=_read)
+        yield run.client(LASTFM).get(f"{run.services.lastfm_url}/", parameters, read=_read)
 
 
 def _escape_plus(name: str) -> str:

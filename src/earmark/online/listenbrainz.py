@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from earmark.online import musicbrainz
 from earmark.online.http import Service, json_as
 from earmark.online.names import Query
-from earmark.online.session import Session
-from earmark.online.store import Answer
+from earmark.online.run import LookupRun
+from earmark.online.store import LookupResult
 
 LISTENBRAINZ = Service("ListenBrainz", pace=1)
 
@@ -28,17 +28,17 @@ class Metadata(BaseModel):
     tag: Levels = Levels()
 
 
-def social_tags(session: Session, query: Query) -> Answer:
+def social_tags(run: LookupRun, query: Query) -> LookupResult:
     """The tags voted for the recording, its album and its artist, with relevance from 0 to 1."""
-    return session.answer("listenbrainz-tags", query.question(query.title), lambda: _ask(session, query))
+    return run.result("listenbrainz-tags", query.question(query.title), lambda: _ask(run, query))
 
 
-def _ask(session: Session, query: Query) -> Answer:
-    ids = musicbrainz.match(session, query).recordings
+def _ask(run: LookupRun, query: Query) -> LookupResult:
+    ids = musicbrainz.match(run, query).recordings
     if not ids:
-        return Answer("not_found", "MusicBrainz does not know the song")
-    known = session.client(LISTENBRAINZ).get(
-        f"{session.services.listenbrainz_url}/metadata/recording/",
+        return LookupResult("not_found", "MusicBrainz does not know the song")
+    known = run.client(LISTENBRAINZ).get(
+        f"{run.services.listenbrainz_url}/metadata/recording/",
         {"recording_mbids": ",".join(ids), "inc": "artist tag release"},
         read=json_as(dict[str, Metadata]),
     )
@@ -48,7 +48,7 @@ def _ask(session: Session, query: Query) -> Answer:
         candidates, key=lambda levels: (_total(levels.recording), _total(levels.release_group)), default=Levels()
     )
     tags = _relevance(best)
-    return Answer("found", tags=tags) if tags else Answer("not_found", "ListenBrainz has no tags for it")
+    return LookupResult("found", tags=tags) if tags else LookupResult("not_found", "ListenBrainz has no tags for it")
 
 
 def _total(level: list[Votes]) -> int:

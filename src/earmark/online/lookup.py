@@ -9,30 +9,30 @@ from pathlib import Path
 from earmark.corpus.songs import Song
 from earmark.online import chartlyrics, coverartarchive, discogs, lastfm, listenbrainz, lrclib
 from earmark.online.names import Query, query_for
-from earmark.online.session import NotStored, Session
-from earmark.online.store import Answer, NewerEntry
+from earmark.online.run import LookupRun, NotStored
+from earmark.online.store import LookupResult, NewerEntry
 from earmark.online.transport import Failure
 from earmark.settings.services import Services
 
-Source = Callable[[Session, Query], Answer]
+Finder = Callable[[LookupRun, Query], LookupResult]
 
-SOURCES: dict[str, dict[str, Source]] = {
+SOURCES: dict[str, dict[str, Finder]] = {
     "lyrics": {"lrclib": lrclib.lyrics, "chartlyrics": chartlyrics.lyrics},
     "social_tags": {"listenbrainz": listenbrainz.social_tags, "lastfm": lastfm.social_tags},
     "cover": {"coverartarchive": coverartarchive.cover, "discogs": discogs.cover, "lastfm": lastfm.cover},
 }
-NAMELESS = Answer("not_found", "no title or no artist to look it up by")
-NEWER = Answer("failed", "a newer release of earmark stored the answer")
+NAMELESS = LookupResult("not_found", "no title or no artist to look it up by")
+NEWER = LookupResult("failed", "a newer release of earmark stored the answer")
 
 
 @dataclass
-class Answers:
-    """`answers["lyrics"][song.id]`, and likewise for "social_tags" and "cover". Each note is one line for the user."""
+class LookupResults:
+    """`results["lyrics"][song.id]`, and likewise for "social_tags" and "cover". Each note is one line for the user."""
 
-    by_kind: dict[str, dict[str, Answer]]
+    by_kind: dict[str, dict[str, LookupResult]]
     notes: list[str] = field(default_factory=list)
 
-    def __getitem__(self, kind: str) -> dict[str, Answer]:
+    def __getitem__(self, kind: str) -> dict[str, LookupResult]:
         return self.by_kind[kind]
 
 
@@ -46,7 +46,7 @@ def look_up(
     descriptor_version: str,
     online: bool = True,
     progress: Callable[[], object] = lambda: None,
-) -> Answers:
+) -> LookupResults:
     """Answer for the ids in `wanted`, by kind, from `store` where it can and from the services where it must.
 
     A kind whose service is `none` gets no answers. When not `online`, neither does a song that the store lacks.
@@ -54,36 +54,36 @@ def look_up(
     `descriptor_version` count as absent. `progress` is called once for each wanted song and kind.
     """
     chosen = {"lyrics": services.lyrics, "social_tags": services.social_tags, "cover": services.covers}
-    answers: dict[str, dict[str, Answer]] = {kind: {} for kind in SOURCES}
-    session = Session(
+    results: dict[str, dict[str, LookupResult]] = {kind: {} for kind in SOURCES}
+    run = LookupRun(
         services, store, describe_cover=describe_cover, descriptor_version=descriptor_version, online=online
     )
-    with closing(session):
+    with closing(run):
         # Song by song, so that one host's pause is spent on another. In a new order each time, so that a few songs
         # on which a service always fails cannot have it given up at the same place in every run.
         for song in random.Random().sample(songs, len(songs)):
             for kind in SOURCES:
                 if song.id in wanted.get(kind, ()):
-                    source = SOURCES[kind].get(chosen[kind])
-                    if source and (answer := _answer(session, source, song)):
-                        answers[kind][song.id] = answer
+                    find = SOURCES[kind].get(chosen[kind])
+                    if find and (result := _result(run, find, song)):
+                        results[kind][song.id] = result
                     progress()
 
-    notes = sorted(note for client in session.clients.values() for note in (client.trouble, client.advice) if note)
-    if any(NEWER in by_id.values() for by_id in answers.values()):
+    notes = sorted(note for client in run.clients.values() for note in (client.trouble, client.advice) if note)
+    if any(NEWER in by_id.values() for by_id in results.values()):
         notes.append(f"A newer release of earmark wrote some of {store}. Upgrade to use those answers.")
-    return Answers({kind: dict(sorted(by_id.items())) for kind, by_id in answers.items()}, notes)
+    return LookupResults({kind: dict(sorted(by_id.items())) for kind, by_id in results.items()}, notes)
 
 
-def _answer(session: Session, source: Source, song: Song) -> Answer | None:
+def _result(run: LookupRun, find: Finder, song: Song) -> LookupResult | None:
     query = query_for(song)
     if query is None:
-        return NAMELESS if session.online else None
+        return NAMELESS if run.online else None
     try:
-        return source(session, query)
+        return find(run, query)
     except NotStored:
         return None
     except NewerEntry:
         return NEWER
     except Failure as failure:
-        return Answer("failed", str(failure))
+        return LookupResult("failed", str(failure))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from earmark.online.http import Service, json_as
 from earmark.online.names import Query, is_by, same_title, spellings
-from earmark.online.session import Session
+from earmark.online.run import LookupRun
 
 MUSICBRAINZ = Service("MusicBrainz", pace=1.1, wants_contact=True)
 MAX_RECORDINGS = 10
@@ -48,7 +48,7 @@ class Recording(_Hyphenated):
     releases: list[Release] = []
 
 
-class Search(_Hyphenated):
+class RecordingSearch(_Hyphenated):
     recordings: list[Recording]
 
 
@@ -57,18 +57,18 @@ class Match(NamedTuple):
     albums: list[list[str]]  # release group id and title, the likeliest original first
 
 
-def match(session: Session, query: Query) -> Match:
+def match(run: LookupRun, query: Query) -> Match:
     """Return the song's recordings and albums, which are empty if MusicBrainz does not know it."""
-    entry = session.recall("musicbrainz-search", query.question(query.title), lambda: _ask(session, query))
+    entry = run.recall("musicbrainz-search", query.question(query.title), lambda: _ask(run, query))
     return Match(entry["recordings"], entry["albums"])
 
 
-def _ask(session: Session, query: Query) -> dict[str, Any]:
+def _ask(run: LookupRun, query: Query) -> dict[str, Any]:
     artists = " OR ".join(map(_phrase, dict.fromkeys(map(_without_article, spellings(query.artist)))))
-    search = session.client(MUSICBRAINZ).get(
-        f"{session.services.musicbrainz_url}/recording",
+    search = run.client(MUSICBRAINZ).get(
+        f"{run.services.musicbrainz_url}/recording",
         {"query": f"recording:{_phrase(query.title)} AND artist:({artists})", "fmt": "json", "limit": "100"},
-        read=json_as(Search),
+        read=json_as(RecordingSearch),
     )
     # The search's own score is no confidence: other artists' songs score 100 too.
     recordings = [hit for hit in search.recordings if same_title(query.title, hit.title) and _is_by(query, hit)]

@@ -19,7 +19,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Answer:
+class LookupResult:
     """`reason` says why there is nothing. What is found is in one of the other fields."""
 
     status: Literal["found", "not_found", "failed"]

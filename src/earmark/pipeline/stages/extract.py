@@ -20,8 +20,8 @@ from earmark.settings import Settings
 from earmark.work import Work
 
 if TYPE_CHECKING:
-    from earmark.online.lookup import Answers
-    from earmark.online.store import Answer
+    from earmark.online.lookup import LookupResults
+    from earmark.online.store import LookupResult
 
 CONTEXT_SOURCES = ("lyrics", "cover", "social_tags")
 
@@ -54,7 +54,7 @@ def may_look_up(settings: Settings) -> bool:
     return settings.online or (settings.cache / "lookups").is_dir()
 
 
-def look_up_songs(corpus: Corpus, sources: Collection[str], work: Work) -> "Answers":
+def look_up_songs(corpus: Corpus, sources: Collection[str], work: Work) -> "LookupResults":
     """Ask the store, and the services if `online`, for those of `sources` that songs lack."""
     from earmark.online.lookup import look_up
 
@@ -93,7 +93,7 @@ def describe(
     features: Iterable[Feature],
     work: Work,
     social: Mapping[str, dict[str, float]] = {},
-    found: "Answers | None" = None,
+    found: "LookupResults | None" = None,
     shard: str = "songs",
 ) -> dict[str, SongValues]:
     """Return the songs' values of those features that have this source, by `values_name`."""
@@ -109,7 +109,7 @@ def describe(
     return {name: SongValues(item.key, item.problem, item.is_title, item.blobs.get) for name, item in items.items()}
 
 
-def _item(song: Song, source: str, given: dict[str, float] | None, answer: "Answer | None") -> Item:
+def _item(song: Song, source: str, given: dict[str, float] | None, answer: "LookupResult | None") -> Item:
     """A song's own content comes before what was looked up. A title stands in for lyrics, unless a look-up failed."""
     item = Item(Song(song.id, song.path, lyrics=song.lyrics, cover=song.cover), given)
     if song.file(source) or given is not None:

@@ -7,7 +7,7 @@ from typing import IO, NamedTuple, NoReturn
 from earmark.errors import Missing
 from earmark.tagfiles.formats import foreign, id3
 from earmark.tagfiles.formats.iff import read_iff
-from earmark.tagfiles.formats.items import Item, Tag
+from earmark.tagfiles.formats.items import Item, TagBlock
 from earmark.tagfiles.formats.mp4 import read_mp4
 from earmark.tagfiles.formats.ogg import read_ogg
 from earmark.tagfiles.formats.source import Source, Splice
@@ -44,10 +44,10 @@ _BARE_STREAM = re.compile(rb"\xff[\xe0-\xff]|\x0b\x77|TTA1|MAC |wvpk|MPCK|MP\+|t
 _STRAY_TAG = re.compile(id3.HEADER.pattern + rb"(?:[A-Z][A-Z0-9]{2}|\0\0\0)", re.DOTALL)
 
 
-class Tags(NamedTuple):
+class FileTags(NamedTuple):
     """A file's tags. Of those that have a field, the first counts."""
 
-    main: Tag | None  # the one that is written to, if the format can be written
+    main: TagBlock | None  # the one that is written to, if the format can be written
     others: list[list[Item]]
 
     @property
@@ -55,7 +55,7 @@ class Tags(NamedTuple):
         return [self.main.items, *self.others] if self.main else self.others
 
 
-def read_tags(source: Source) -> Tags:
+def read_tags(source: Source) -> FileTags:
     """Find a file's tags. Damage ends them early and raises nothing, while a read error raises `OSError`."""
     tags = _read_container(source)
     if tags.main and source.swollen:
@@ -87,35 +87,35 @@ def _refuse_swollen(_: bytes | None) -> NoReturn:
     raise Missing("the compressed frames of its ID3v2 tag unpack to more than earmark reads")
 
 
-def _read_container(source: Source) -> Tags:
+def _read_container(source: Source) -> FileTags:
     head = source.at(0, 28)
     if _IFF.match(head):
-        return Tags(*read_iff(source))
+        return FileTags(*read_iff(source))
     if head.startswith(b"OggS"):
         comments = read_ogg(source)
-        return Tags(comments, [] if comments else foreign.read_with_ffmpeg(source))
+        return FileTags(comments, [] if comments else foreign.read_with_ffmpeg(source))
     if _MP4.match(head):
-        return Tags(*read_mp4(source))
+        return FileTags(*read_mp4(source))
     if head.startswith(_ASF):
-        return Tags(None, [foreign.read_asf(source)])
+        return FileTags(None, [foreign.read_asf(source)])
     if head.startswith(b"DSD "):
         tag = id3.tag_at(source, int.from_bytes(head[20:], "little"))
-        return Tags(None, [tag.items] if tag else [])
+        return FileTags(None, [tag.items] if tag else [])
     if head.startswith(b"FRM8"):
-        return Tags(None, [foreign.read_dsdiff(source)])
+        return FileTags(None, [foreign.read_dsdiff(source)])
     if head.startswith(_OTHER_CONTAINERS):
-        return Tags(None, foreign.read_with_ffmpeg(source))
+        return FileTags(None, foreign.read_with_ffmpeg(source))
     return _read_stream(source)
 
 
-def _read_stream(source: Source) -> Tags:
+def _read_stream(source: Source) -> FileTags:
     """Read a stream that may have ID3v2 tags before it and other tags after it, as mp3 and FLAC do."""
     leading, audio = _leading_tags(source)
     around = [*(tag.items for _, tag in leading), *trailing_tags(source)]
     head = source.at(audio, 4)
     if head == b"fLaC":
         comments, others = read_flac(source, audio)
-        return Tags(comments, [*others, *around])
+        return FileTags(comments, [*others, *around])
     if head.startswith((b"OggS", *_OTHER_CONTAINERS)) or not (any(around) or _BARE_STREAM.match(head)):
         around += foreign.read_with_ffmpeg(source)
     start, first = leading[0] if leading else (0, id3.ID3())
@@ -131,7 +131,7 @@ def _read_stream(source: Source) -> Tags:
             *first.side_effects,
             "moves its ID3v2 tag before the stray bytes that hide it from players",
         ]
-    return Tags(first, around[1:] if leading else around)
+    return FileTags(first, around[1:] if leading else around)
 
 
 def _leading_tags(source: Source) -> tuple[list[tuple[int, id3.ID3]], int]:

@@ -16,7 +16,7 @@ from earmark.tagfiles.formats.id3_frames import (
     read_frame,
     text_body,
 )
-from earmark.tagfiles.formats.items import SEPARATOR, Item, Tag, keys_of, readable
+from earmark.tagfiles.formats.items import SEPARATOR, Item, TagBlock, keys_of, readable
 from earmark.tagfiles.formats.source import Inflater, Source
 
 HEADER = re.compile(rb"ID3[\x02-\x04][^\xff].[\x00-\x7f]{4}", re.DOTALL)
@@ -64,7 +64,7 @@ def tag_at(source: Source, offset: int, room: int = 2**29) -> "ID3 | None":
     return tag
 
 
-class ID3(Tag):
+class ID3(TagBlock):
     """A tag keeps its version, its flags, and whatever follows its last frame."""
 
     adds_in_front = True  # Players stop at the first frame that they find ill-formed.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from earmark.errors import Missing
 from earmark.tagfiles.formats import id3
-from earmark.tagfiles.formats.items import Item, Tag, lossless
+from earmark.tagfiles.formats.items import Item, TagBlock, lossless
 from earmark.tagfiles.formats.source import Source, Splice
 from earmark.tagfiles.formats.trailers import starts_trailer
 
@@ -60,7 +60,7 @@ class _Chunk(NamedTuple):
         return self.start + 8
 
 
-def read_iff(source: Source) -> tuple[Tag, list[list[Item]]]:
+def read_iff(source: Source) -> tuple[TagBlock, list[list[Item]]]:
     """Return the first ID3v2 chunk, and the items of later ones and of the text chunks."""
     is_wav = source.at(0, 4) == b"RIFF"
     order: _Order = "little" if is_wav else "big"

@@ -34,7 +34,7 @@ class Item(NamedTuple):
         return bool(self.name) and name_key(field) in (name_key(self.name), self.alias)
 
 
-class Tag(ABC):
+class TagBlock(ABC):
     """The one tag of a file that is written to. It may be yet to be made."""
 
     format: str

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from earmark._util.text import name_key
 from earmark.tagfiles.formats.id3_frames import genre_names
-from earmark.tagfiles.formats.items import FRONT_COVER, Item, Picture, Tag, field_name, keys_of, lossless, stored
+from earmark.tagfiles.formats.items import FRONT_COVER, Item, Picture, TagBlock, field_name, keys_of, lossless, stored
 from earmark.tagfiles.formats.mp4_atoms import Atom, children, first_child, pack, with_sizes_and_offsets
 from earmark.tagfiles.formats.source import Source, Splice
 
@@ -27,7 +27,7 @@ _IMPLICIT, _UTF_8, _UTF_16 = range(3)
 _HANDLER = pack(b"hdlr", bytes(8) + b"mdirappl" + bytes(9))
 
 
-class ItemList(Tag):
+class ItemList(TagBlock):
     """An `ilst`. Its atoms are named as iTunes does, or by an index into the `mdta` keys beside it."""
 
     format = "MP4 atoms"
@@ -92,7 +92,7 @@ class ItemList(Tag):
         return Item(field_name(name), texts, key) if texts else Item()
 
 
-def read_mp4(source: Source) -> tuple[Tag | None, list[list[Item]]]:
+def read_mp4(source: Source) -> tuple[TagBlock | None, list[list[Item]]]:
     """Return the item list where players look for one, and the items that the file keeps elsewhere."""
     if not (moov := _find(children(source), b"moov")):
         return None, []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mutagen.ogg import OggPage
 
 from earmark.errors import Missing
-from earmark.tagfiles.formats.items import Tag
+from earmark.tagfiles.formats.items import TagBlock
 from earmark.tagfiles.formats.source import Source, Splice
 from earmark.tagfiles.formats.vorbis import VorbisComments, block_size
 
@@ -35,7 +35,7 @@ class _Page(NamedTuple):
         return self.body + sum(self.lacing)
 
 
-def read_ogg(source: Source) -> Tag | None:
+def read_ogg(source: Source) -> TagBlock | None:
     """Return the comments of the first audio stream."""
     for first in _pages(source, 0):
         if not first.flags & _FIRST:
@@ -46,7 +46,7 @@ def read_ogg(source: Source) -> Tag | None:
     return None
 
 
-def _comments(source: Source, first: _Page, prefix_bytes: int) -> Tag | None:
+def _comments(source: Source, first: _Page, prefix_bytes: int) -> TagBlock | None:
     pages: list[_Page] = []
     segments: list[bytes] = []
     ends: list[int] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from earmark.errors import Missing
-from earmark.tagfiles.formats.items import Item, Picture, Tag, field_name, keys_of, lossless, readable, stored
+from earmark.tagfiles.formats.items import Item, Picture, TagBlock, field_name, keys_of, lossless, readable, stored
 from earmark.tagfiles.formats.source import Source, Splice
 
 _COMMENT_BLOCK, _PICTURE_BLOCK, _LAST_BLOCK = 4, 6, 0x80
@@ -14,7 +14,7 @@ _COMMENT_BLOCK, _PICTURE_BLOCK, _LAST_BLOCK = 4, 6, 0x80
 _CARRIED_KEYS = {"trck": "TRACKNUMBER", "tpos": "DISCNUMBER", "tcop": "COPYRIGHT", "tsrc": "ISRC"}
 
 
-class VorbisComments(Tag):
+class VorbisComments(TagBlock):
     """The vendor's name and whatever follows the last comment are kept."""
 
     format = "Vorbis comments"
@@ -95,20 +95,20 @@ def block_size(content: bytes) -> bytes:
     return len(content).to_bytes(3)
 
 
-class _Block(NamedTuple):
+class _FlacBlock(NamedTuple):
     kind: int
     last_flag: int
     start: int
     end: int
 
 
-def read_flac(source: Source, start: int) -> tuple[Tag | None, list[list[Item]]]:
+def read_flac(source: Source, start: int) -> tuple[TagBlock | None, list[list[Item]]]:
     """Return the first comment block of the FLAC stream at `start`, and the items of its other blocks."""
     blocks = list(_blocks(source, start + 4))
     if not blocks:
         return None, []
 
-    def content(block: _Block) -> bytes:
+    def content(block: _FlacBlock) -> bytes:
         return source.at(block.start + 4, block.end - block.start - 4)
 
     found = [block for block in blocks if block.kind == _COMMENT_BLOCK]
@@ -118,7 +118,7 @@ def read_flac(source: Source, start: int) -> tuple[Tag | None, list[list[Item]]]
         if not blocks[-1].last_flag:
             raise Missing("the file is cut off or damaged")
         # A new block follows STREAMINFO. If it is the last, it takes that flag over, and gives it back when it goes.
-        old = found[0] if found else _Block(_COMMENT_BLOCK, blocks[0].last_flag, blocks[0].end, blocks[0].end)
+        old = found[0] if found else _FlacBlock(_COMMENT_BLOCK, blocks[0].last_flag, blocks[0].end, blocks[0].end)
         new = b"" if rendered is None else bytes([_COMMENT_BLOCK | old.last_flag]) + block_size(rendered) + rendered
         splices = [Splice(old.start, old.end, new)]
         for before in blocks:
@@ -133,12 +133,12 @@ def read_flac(source: Source, start: int) -> tuple[Tag | None, list[list[Item]]]
     return tag, [pictures, *(other.items for other in others)]
 
 
-def _blocks(source: Source, offset: int) -> Iterator[_Block]:
+def _blocks(source: Source, offset: int) -> Iterator[_FlacBlock]:
     while len(head := source.at(offset, 4)) == 4 and any(head):
         end = offset + 4 + int.from_bytes(head[1:])
         if end > source.size:
             return
-        yield _Block(head[0] & ~_LAST_BLOCK, head[0] & _LAST_BLOCK, offset, end)
+        yield _FlacBlock(head[0] & ~_LAST_BLOCK, head[0] & _LAST_BLOCK, offset, end)
         if head[0] & _LAST_BLOCK:
             return
         offset = end

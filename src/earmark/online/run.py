@@ -10,7 +10,7 @@ from typing import Any
 from earmark.errors import Missing
 from earmark.online.http import MAX_IMAGE_BYTES, Client, Service, body_of
 from earmark.online.names import Question
-from earmark.online.store import Answer, Store
+from earmark.online.store import LookupResult, Store
 from earmark.online.transport import Failure, Reply
 from earmark.settings.services import Services
 
@@ -21,7 +21,7 @@ class NotStored(Exception):
     """Only a request could answer, and this run makes none."""
 
 
-class Session:
+class LookupRun:
     """The store and the services' clients, for one run."""
 
     def __init__(
@@ -39,9 +39,9 @@ class Session:
         self.descriptor_version = descriptor_version
         self.online = online
         self.clients: dict[Service, Client] = {}
-        self._answers: dict[tuple[str, ...], Answer] = {}
+        self._results: dict[tuple[str, ...], LookupResult] = {}
         self._failures: dict[tuple[str, ...], str] = {}
-        self._described: dict[str, Answer] = {}
+        self._described: dict[str, LookupResult] = {}
 
     def close(self) -> None:
         """Close every client's connections."""
@@ -82,24 +82,25 @@ class Session:
         version = re.sub(r"\A[0-9a-f]{32}\Z", "1", entry["descriptor_version"])
         return entry if version == self.descriptor_version else None
 
-    def answer(self, topic: str, question: Question, ask: Callable[[], Answer]) -> Answer:
-        """`recall` for an `Answer`, which all the songs of an album can share."""
+    def result(self, topic: str, question: Question, ask: Callable[[], LookupResult]) -> LookupResult:
+        """`recall` for a `LookupResult`, which all the songs of an album can share."""
 
         def as_entry() -> dict[str, Any]:
             entry = {field: value for field, value in asdict(ask()).items() if value}
             return entry | {"descriptor_version": self.descriptor_version} if "descriptors" in entry else entry
 
         key = _key(topic, question)
-        if key not in self._answers:
+        if key not in self._results:
             entry = self.recall(topic, question, as_entry)
-            self._answers[key] = Answer(**{name: entry[name] for name in Answer.__annotations__ if name in entry})
-        return self._answers[key]
+            fields = {name: entry[name] for name in LookupResult.__annotations__ if name in entry}
+            self._results[key] = LookupResult(**fields)
+        return self._results[key]
 
-    def keep_lyrics(self, text: str) -> Answer:
+    def keep_lyrics(self, text: str) -> LookupResult:
         """Store lyrics as a file, unless they are too long to be a song's."""
         if len(text) > MAX_LYRICS_CHARACTERS:
-            return Answer("not_found", f"the lyrics have more than {MAX_LYRICS_CHARACTERS:,} characters")
-        return Answer("found", file=self.store.keep(text.encode(), ".txt"))
+            return LookupResult("not_found", f"the lyrics have more than {MAX_LYRICS_CHARACTERS:,} characters")
+        return LookupResult("found", file=self.store.keep(text.encode(), ".txt"))
 
     def picture(self, service: Service, url: str) -> tuple[bytes, list[float]] | None:
         """Return an image and its descriptors, or nothing if the service has none there. The bytes decide its type."""
@@ -114,12 +115,12 @@ class Session:
 
         return self.client(service).get(url, read=read, limit=MAX_IMAGE_BYTES)
 
-    def describe(self, service: Service, url: str) -> Answer:
+    def describe(self, service: Service, url: str) -> LookupResult:
         """Describe an image that may not be kept. Neither it nor its address reaches the disk."""
         if url not in self._described:
             picture = self.picture(service, url)
-            gone = Answer("not_found", f"{service.name} has no such picture")
-            self._described[url] = Answer("found", descriptors=picture[1]) if picture else gone
+            gone = LookupResult("not_found", f"{service.name} has no such picture")
+            self._described[url] = LookupResult("found", descriptors=picture[1]) if picture else gone
         return self._described[url]
 
 
