@@ -2,8 +2,12 @@
 
 import argparse
 import resource
+from pathlib import Path
 
 from timing import compare, cpu_seconds
+
+from earmark.labels.predictions import Predictions
+from earmark.report.predicted import Tagging
 
 # isort: split
 import numpy as np
@@ -21,12 +25,16 @@ def generate(songs: int, tags: int, systems: int) -> Experiment:
     random = np.random.default_rng(0)
     truth = (random.random((songs, tags), dtype=np.float32) < 0.15).astype(np.int8)
     scores = 0.6 * random.random((songs, tags), dtype=np.float32) + np.float32(0.2) * truth
+    labels = Labels([Tag(f"category {2 * column // tags}", f"tag {column}") for column in range(tags)], truth)
     return Experiment(
         songs=[Song(str(row), f"/music/{row}.flac", f"Title {row}", "Artist") for row in range(songs)],
-        labels=Labels([Tag(f"category {2 * column // tags}", f"tag {column}") for column in range(tags)], truth),
+        labels=labels,
         folds=np.arange(songs) % 10,
         excerpt_starts=np.full(songs, 30, dtype=np.float32),
-        systems=[SystemResult(f"system {n}", 1, lambda: (scores.copy(), scores > 0.5)) for n in range(systems)],
+        systems=[
+            SystemResult(f"system {n}", 1, lambda: Predictions(labels.tags, scores.copy(), scores > 0.5))
+            for n in range(systems)
+        ],
     )
 
 
@@ -40,13 +48,14 @@ def main() -> None:
         assessment = assess(experiment)
         for compose in (*tables.TABLES.values(), *typeset.FORMATS.values()):
             compose(assessment)
-        return page.render(assessment, figures.aroc_by_category(assessment))
+        tagging = Tagging(experiment.songs, Predictions.none([], 0), (), 0)
+        return page.render(assessment, figures.aroc_by_category(assessment), Path(), tagging)
 
     seconds, page_bytes = cpu_seconds(all_results, repeats=1, warm_up=False), len(all_results().encode())
     peak_kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"all results: {seconds:.1f} s, peak {peak_kilobytes / 1e6:.2f} GB, page {page_bytes / 1e6:.2f} MB")
 
-    truth, (scores, _) = experiment.labels.truth, experiment.systems[0].load()
+    truth, (_, scores, _) = experiment.labels.truth, experiment.systems[0].load()
 
     def with_scikit_learn() -> None:
         for rows in fold_rows(experiment.folds):

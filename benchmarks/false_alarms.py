@@ -13,6 +13,7 @@ from earmark.corpus.songs import Song
 from earmark.corpus.tags import Labels, Tag
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment, SystemResult
+from earmark.labels.predictions import Predictions
 from earmark.learning.base import decide
 
 DESIGNS = {
@@ -46,7 +47,7 @@ def simulate(random, folds, *, songs=200, tags=10, prevalence=0.3, group=1, clas
             weights = features[~held].T @ (truth[~held] - truth[~held].mean(axis=0))
             scores[held] = features[held] @ weights
             cuts[held] = np.quantile(features[~held] @ weights, 1 - prevalence, axis=0)
-        return scores[scored], decide(scores, cuts, labels)[scored]
+        return Predictions(labels.tags, scores[scored], decide(scores, cuts, labels)[scored])
 
     systems = []
     for name in ("first", "second"):

@@ -117,7 +117,7 @@ def test_answers_override_single_cells_and_invent_no_negatives():
     given = answers("genre", "b", no=[0]) + answers("Genre", "A", yes=[4, 99], no=[0]) + answers("genre", "b", yes=[0])
     corpus = library(["a", "a", "b", "b", "", ""], answers=given)
     assert labels(corpus) == {"genre:a": "01001?", "genre:b": "1011??"}
-    assert corpus.unlabelled()[4].tolist() == [False, True]
+    assert corpus.standings.open(corpus.labels.tags)[4].tolist() == [False, True]
     assert corpus.labels.positive_only == () and "1 answers are about files" in corpus.notes[0]
 
 
@@ -133,4 +133,4 @@ def test_a_yes_to_a_class_is_a_no_to_the_others():
     given = answers("genre", "a", yes=[5], no=[1]) + answers("genre", "b", yes=[0, 5, 6])
     corpus = library(["a", "a", "a", "b", "b", "", "", ""], classes="genre", answers=given)
     assert labels(corpus) == {"genre:a": "0010000?", "genre:b": "1?01111?"}
-    assert corpus.unlabelled()[1].tolist() == [False, True]
+    assert corpus.standings.open(corpus.labels.tags)[1].tolist() == [False, True]

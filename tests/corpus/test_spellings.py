@@ -30,7 +30,16 @@ def test_a_placeholder_is_no_label():
     corpus = library(["Rock", "Jazz", "Unknown", "<unknown>", "OTHER", "N/A", "Other/Unknown", "Unknown; Jazz"])
     assert labels(corpus) == {"genre:Jazz": "01?????1", "genre:Rock": "10?????0"}
     assert corpus.notes[0].startswith("Dropped as no label in genre: 'Unknown' (2), ")
-    assert corpus.unlabelled()[:, 0].tolist() == [False, False, True, True, True, True, True, False]
+    assert corpus.standings.open(corpus.labels.tags)[:, 0].tolist() == [
+        False,
+        False,
+        True,
+        True,
+        True,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_aliases_merge_split_drop_and_keep():
@@ -52,7 +61,7 @@ def test_only_tags_takes_any_merged_spelling():
 def test_a_song_of_a_rare_class_or_of_two_is_not_unlabelled():
     corpus = library(["Rock", "Rock", "Pop", "Pop", "Gospel", "Rock/Pop", ""], classes="genre", min_songs=2)
     assert labels(corpus)["genre:Rock"] == "1100???"
-    assert np.flatnonzero(corpus.unlabelled().any(axis=1)).tolist() == [6]
+    assert np.flatnonzero(corpus.standings.open(corpus.labels.tags).any(axis=1)).tolist() == [6]
 
 
 def test_guests_articles_and_punctuation_do_not_part_an_artist():

@@ -38,7 +38,7 @@ def test_a_replicate_is_scikit_learns_weighted_metric_with_ties_and_unknown_labe
 
 def test_the_interval_on_a_split_is_delongs_and_copies_within_a_group_do_not_narrow_it():
     labels = random_labels(1000, {"genre": 1})
-    scores, positive = noisy_system("", labels, 1).load()[0], labels.truth[:, 0] == 1
+    scores, positive = noisy_system("", labels, 1).load().scores, labels.truth[:, 0] == 1
     wins = scores[positive] > scores[~positive].T
     error = np.hypot(stats.sem(wins.mean(axis=0)), stats.sem(wins.mean(axis=1)))
     for copies in (1, 3):

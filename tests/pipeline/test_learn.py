@@ -148,7 +148,8 @@ def test_a_placeholder_does_not_keep_a_song_from_its_stock_genre(tmp_path, weigh
         make_song(tmp_path / f"music/{seed}.flac", seed)
         retag(tmp_path / f"music/{seed}.flac", genre=genre)
     learned = learn(Workspace.to_learn("music"), cores=1)
-    assert learned.asked[:, learned.vocabulary.categories["genre"]].any(axis=1).tolist() == [True, False]
+    asked = ~np.isnan(learned.suggestions.scores)
+    assert asked[:, learned.suggestions.categories["genre"]].any(axis=1).tolist() == [True, False]
 
 
 def test_run_answers_help_and_a_folder_briefly(tmp_path):

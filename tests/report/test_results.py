@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -119,7 +120,7 @@ def test_means_go_over_folds_then_tags_and_left_out_folds_are_counted():
     labels.truth[::3, 2] = 0
     labels.truth[:, 4] = 1
     system = noisy_system("mfcc", labels, 1, coverage=0.5)
-    assessment, scores = assess(experiment_of(labels, [system], folds=3)), system.load()[0]
+    assessment, scores = assess(experiment_of(labels, [system], folds=3)), system.load().scores
 
     def mean_over_folds(metric, column):
         folds = [(labels.truth[fold::3, column], scores[fold::3, column]) for fold in range(3)]
@@ -167,7 +168,8 @@ def test_each_system_is_loaded_once():
     labels, loads = random_labels(30, {"genre": 2}), []
     system = noisy_system("mfcc", labels, 1)
     counted = replace(system, load=lambda: loads.append(1) or system.load())
-    report.render(assess(experiment_of(labels, [counted])), NO_FIGURE)
+    experiment = experiment_of(labels, [counted])
+    report.render(assess(experiment), NO_FIGURE, Path(), tagging_of(experiment))
     assert loads == [1]
 
 
@@ -186,7 +188,8 @@ def test_a_run_with_no_scorable_fold_says_so(tmp_path):
 def test_a_tiny_run_has_a_page_without_nan(songs, folds):
     labels = random_labels(songs, {"genre": 3, "mood": 2}, classes=["mood"])
     systems = [noisy_system(name, labels, 1, seed) for seed, name in enumerate(["mfcc", "drums"])]
-    page = report.render(assess(experiment_of(labels, systems, folds=folds)), NO_FIGURE)
+    experiment = experiment_of(labels, systems, folds=folds)
+    page = report.render(assess(experiment), NO_FIGURE, Path(), tagging_of(experiment))
     assert "Confusion matrix" in page
     assert not re.search(r"\bnan\b", page)
 

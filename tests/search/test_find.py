@@ -57,7 +57,7 @@ def test_a_song_outside_the_library_is_listened_to_and_a_copy_is_known(index, tm
 
 def test_a_learned_name_needs_no_encoder_and_can_be_negated(index, tmp_path):
     index = replace(index, settings={"sentence_encoder": str(tmp_path)})
-    tags = Catalogue(index, Workspace({"answers": tmp_path, "results": tmp_path}).answers).tags().values()
+    tags = Catalogue(index, Workspace({"answers": tmp_path, "results": str(tmp_path)}).answers).tags().values()
     for words in ("bright", "genre: BRIGHT", "some bright songs", "not dark"):
         assert all(row % 2 for row in rank(index, words, tags=tags)[0][:13]), words
     with pytest.raises(UserError, match="needs the sentence encoder"):

@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from mediafile import MediaFile
 from mutagen.flac import FLAC
@@ -168,7 +169,7 @@ def test_a_mark_of_version_1_keeps_copies_from_becoming_labels():
         set_genres(path, "Jazz", "Folk")
     Path("song.flac").unlink()
     standings = package.read_corpus(".", cores=1).corpus.standings
-    found = {name: standings.of(Tag("genre", name)).tolist() for name in ("Jazz", "Soul", "Folk")}
+    found = {name: standings.of(Tag("genre", name), np.False_).tolist() for name in ("Jazz", "Soul", "Folk")}
     assert found == {"Jazz": [Standing.KEPT] * 3, "Soul": [0, Standing.DISMISSED, 0], "Folk": [Standing.YOURS] * 3}
 
 

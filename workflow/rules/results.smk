@@ -100,7 +100,7 @@ rule write_report:
         importances=f"{WORK}/importances.pickle",
         predictions=[f"{WORK}/predictions.pickle"] if SETUP.trains else [],
         lookups=LOOKUPS,
-        tables=f"{RESULTS}/scores.parquet",
+        summarised=f"{RESULTS}/scores.parquet",
         stems=rules.write_stems.output,
     output:
         page=report(f"{RESULTS}/report.html", caption="../report/report.rst", category="Report"),
