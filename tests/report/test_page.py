@@ -98,6 +98,7 @@ def test_a_model_that_was_not_evaluated_borrows_no_figures():
 
 def test_scores_from_elsewhere_have_no_model_and_no_players():
     scores = np.random.default_rng(0).normal(20 * LABELS.truth - 50, 10)
+    scores[0, 3:] = 80 * (1 - LABELS.truth[0, 3:]) - 80  # It sounds like the other mood.
     songs = [Song(f"song{row}") for row in range(200)]
     experiment = experiment_of(LABELS, [fixed_system("theirs", scores, LABELS, scores_file="x.csv")], songs=songs)
     markup = render(experiment, tagging_of(experiment, model_features=()))
