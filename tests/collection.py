@@ -9,7 +9,7 @@ import pytest
 from workflow.running import RATE, earmark, tune
 
 from earmark.audio.encode import write_audio
-from earmark.errors import Missing
+from earmark.errors import Failed
 from earmark.features.audio.musicnn import assets
 
 command = earmark
@@ -45,8 +45,8 @@ def rows(text):
 def weights():
     try:
         return assets.fetch(None), assets.fetch(None, assets.MTT)
-    except Missing as missing:
-        pytest.skip(str(missing))
+    except Failed as download:
+        pytest.skip(str(download))
 
 
 @pytest.fixture(scope="session")

@@ -28,13 +28,13 @@ def shared():
 @pytest.fixture(scope="session")
 def encoder():
     """The sentence encoder's folder. Its imports wait, as NumPy must load after the threads are limited."""
-    from earmark.errors import Missing
+    from earmark.errors import Failed
     from earmark.features.lyrics.lyrics_embedding.assets import fetch_encoder
 
     try:
         return fetch_encoder(None)
-    except Missing as missing:
-        pytest.skip(str(missing))
+    except Failed as download:
+        pytest.skip(str(download))
 
 
 @pytest.fixture

@@ -15,7 +15,6 @@ from earmark.audio import decode
 from earmark.audio.encode import write_audio
 from earmark.audio.excerpt import Excerpt
 from earmark.corpus.tags import Labels, Tag
-from earmark.errors import Missing
 from earmark.features import registry
 from earmark.features.assets import attach_assets
 from earmark.pipeline.learners import LEARNERS, learner_module
@@ -81,6 +80,8 @@ OUTPUTS = {
     **{f"learner {learner}": partial(learner_output, learner) for learner in (*LEARNERS, "sklearn.svm.LinearSVC")},
     **{f"decoder {kind}": partial(decoder_output, kind) for kind in ("flac", "opus")},
 }
+# The fixtures that skip a test while a download is out of reach. Anything else that is missing is a failure.
+DOWNLOADS = {"feature musicnn": "weights", "feature musicnn_mtt": "weights", "feature lyrics_embedding": "encoder"}
 
 
 def summary(output):
@@ -94,11 +95,10 @@ def agree(found, stored):
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
-def test_numbers_move_only_with_the_version(name, tmp_path):
-    try:
-        version, output = OUTPUTS[name](tmp_path)
-    except Missing as missing:
-        pytest.skip(str(missing))
+def test_numbers_move_only_with_the_version(name, tmp_path, request):
+    if name in DOWNLOADS:
+        request.getfixturevalue(DOWNLOADS[name])
+    version, output = OUTPUTS[name](tmp_path)
     stored_version, stored = json.loads(FILE.read_text()).get(name, (None, []))
     assert version == stored_version, f"store this version's numbers: python {__file__}"
     assert agree(summary(output), stored), "the numbers have moved: mend that, or raise VERSION"

@@ -12,7 +12,7 @@ interface Calls {
   forget(given: { tag: Tag; songs?: SongId[] }): null;
   confident(given: { tag: Tag; confidence: number }): Confident;
   accept(given: { tag: Tag; songs: SongId[] }): number;
-  doubts(given: NoArguments): { total: number; doubts: Doubt[]; classes: string[] };
+  label_errors(given: NoArguments): { total: number; errors: LabelError[]; classes: string[] };
 
   start_tag(given: { tag: Tag; words?: string; songs?: SongId[] }): Tag;
   playlist_songs(given: { name: string; content: string }): { name: string; songs: Song[]; missing: string[] };
@@ -55,7 +55,7 @@ interface Song {
   file: string;
   cover: boolean;
   missing: boolean;
-  heard: boolean;
+  has_audio: boolean;
   tags: SongTag[];
 }
 
@@ -133,9 +133,8 @@ interface Confident {
   sample: Suggestion[];
 }
 
-interface Doubt {
+interface LabelError {
   song: Song;
-  row: number;
   labelled: Tag;
   labelled_probability: number;
   sounds: Tag;

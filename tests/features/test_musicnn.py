@@ -6,7 +6,7 @@ from scipy.signal import correlate
 
 from earmark.audio.decode import decode
 from earmark.audio.excerpt import Excerpt
-from earmark.errors import Missing
+from earmark.errors import Failed, Missing
 from earmark.features.audio import musicnn
 from earmark.features.audio.musicnn.assets import fetch
 from earmark.features.audio.musicnn.checkpoint import Layer
@@ -17,8 +17,8 @@ from earmark.features.audio.musicnn.network import Temporal, Timbral
 def options():
     try:
         return musicnn.Options(weights=fetch(None))
-    except Missing as missing:
-        pytest.skip(str(missing))
+    except Failed as download:
+        pytest.skip(str(download))
 
 
 @pytest.mark.parametrize(("block", "shape"), [(Timbral, (7, 38)), (Timbral, (7, 67)), (Temporal, (32, 1))])

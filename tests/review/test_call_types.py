@@ -46,7 +46,7 @@ class RecordingServer(Server):
 def make_every_call(server):
     """Bring about each form of reply, with something in its lists."""
     first, second, third = (server.song(f"{number}.opus")["id"] for number in (32, 33, 34))
-    server.call("doubts")
+    server.call("label_errors")
     server.call("queue", tag=CALM, skipped=[first], first=second)
     server.call("confident", tag=CALM, confidence=0)
     server.answer(CALM, {"id": first}, True)

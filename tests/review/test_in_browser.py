@@ -242,7 +242,7 @@ def test_search_by_sound_and_start_a_tag_from_the_words(server, visit, encoder):
 def test_settle_a_label_at_phone_width_where_every_screen_fits_and_names_its_controls(server, visit):
     page = visit(server, "#check")
     page.set_viewport_size({"width": 390, "height": 800})
-    doubt = page.locator(".doubts li", has_text=MISLABELLED)
+    doubt = page.locator(".label-errors li", has_text=MISLABELLED)
     assert doubt.locator(".title").bounding_box()["width"] > 100
     press(doubt, "Change to Battle")
     expect(doubt).to_contain_text("Now Battle")

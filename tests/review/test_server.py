@@ -120,10 +120,10 @@ def test_an_answer_moves_the_ranking_but_not_the_figure_and_a_missing_file_is_pa
 
 
 def test_a_wrong_label_is_doubted_until_it_is_settled(server):
-    [doubt] = [doubt for doubt in server.call("doubts")["doubts"] if doubt["song"]["title"] == MISLABELLED]
+    [doubt] = [doubt for doubt in server.call("label_errors")["errors"] if doubt["song"]["title"] == MISLABELLED]
     assert (doubt["labelled"], doubt["sounds"]) == (CALM, BATTLE)
     server.answer(CALM, doubt["song"], False)
-    assert MISLABELLED not in [doubt["song"]["title"] for doubt in server.call("doubts")["doubts"]]
+    assert MISLABELLED not in [doubt["song"]["title"] for doubt in server.call("label_errors")["errors"]]
 
 
 def test_a_yes_for_one_class_rules_the_others_out(folder):

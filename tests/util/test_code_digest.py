@@ -71,3 +71,26 @@ def test_a_feature_follows_its_options_and_the_content_of_its_files(tmp_path):
         (tmp_path / name).write_text(text)
     a, b, c = (configured("lyrics_emotions", lexicon=tmp_path / name) for name in "abc")
     assert a == b != c
+
+
+def test_a_script_counts_all_that_it_imports_at_any_depth_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(code, "PACKAGE", tmp_path)
+    texts = {
+        "script.py": "from earmark.stages import read",
+        "stages/__init__.py": "",
+        "stages/read.py": "def read():\n    from earmark.deep import LIMIT",
+        "stages/templates/page.html": "",
+        "deep/__init__.py": "LIMIT = 1",
+        "stages/train.py": "",
+    }
+
+    def digest_with(changed=""):
+        for name, text in texts.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text + ("\nmore = 1" if name == changed else ""))
+        code._read.cache_clear()
+        code._own_file.cache_clear()
+        return code.imports_digest(tmp_path / "script.py")
+
+    assert [name for name in texts if digest_with(name) == digest_with()] == ["stages/train.py"]
+    code._own_file.cache_clear()

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -167,7 +168,8 @@ def test_a_model_notices_a_change_in_a_features_listed_files(corpus, moved):
     (moved / "deep").mkdir()
     (moved / "deep/sign.txt").write_text("1")
     earmark.train(corpus, feature_files=["signed.py"], systems=["signed"]).save("model")
-    assert not earmark.load("model", feature_files=["signed.py"]).changes()
+    with warnings.catch_warnings(action="error"):
+        earmark.load("model", feature_files=["signed.py"])
     (moved / "deep/sign.txt").write_text("-1")
     with pytest.warns(UserWarning, match=r"another sign\.txt for signed"):
         earmark.load("model", feature_files=["signed.py"])

@@ -216,6 +216,14 @@ def test_edits_to_the_package_rerun_exactly_what_they_touch(moved, tmp_path):
     done = after("features/audio/mfcc.py", "return mean_and_variance(ex", "return 2 * mean_and_variance(ex")
     assert set(done.computed) == {"read audio", "extract mfcc", "train mfcc", "train model"}
     assert set(after("learning/boosting.py", "VERSION = ", "VERSION = 1 + ").computed) == {"train mfcc"}
+    done = after("settings/sources.py", "def songs_key(songs: Any)", "def songs_key(songs: Any, /)")
+    assert done.jobs["read_corpus"] and not done.computed
+    assert set(+after("report/templates/labels.html", "are no proof", "prove nothing").jobs) <= {
+        "summarise",
+        "plot",
+        "write_report",
+    }
+    assert "prove nothing" in (moved / "results/report.html").read_text()
     done = after("features/reading.py", "av.__version__", "'another'")
     assert done.computed["extract mfcc"] == 24
     assert "was trained with PyAV another" in earmark(moved, "tag", "results/model.earmark", "music/00.flac").stderr

@@ -15,8 +15,7 @@ from running import RATE, configure, earmark, make_library, result, run, tune
 import earmark as package
 from earmark._util import arrays
 from earmark.audio.encode import write_audio
-from earmark.errors import Missing, UserError
-from earmark.features.audio.musicnn import assets as musicnn_weights
+from earmark.errors import UserError
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/stored/model_v1"
@@ -29,14 +28,6 @@ def model(first_run):
 
 def table(done):
     return pd.read_csv(io.StringIO(done.stdout), keep_default_na=False)
-
-
-@pytest.fixture
-def weights():
-    try:
-        return musicnn_weights.fetch(None)
-    except Missing as missing:
-        pytest.skip(str(missing))
 
 
 def test_the_command_and_python_agree_and_keep_paths_as_given(first_run, model, monkeypatch):
@@ -143,7 +134,7 @@ def test_the_model_alone_gives_the_pipelines_numbers_and_holds_no_lyrics_or_path
 
     with zipfile.ZipFile(model) as archive:
         content = b"".join(map(archive.read, archive.namelist()))
-    for secret in ("xylophonist", "private folder", str(ROOT), str(weights.parent)):
+    for secret in ("xylophonist", "private folder", str(ROOT), str(weights[0].parent)):
         assert not any(secret.encode(encoding) in content for encoding in ("utf-8", "utf-32-le"))
 
 
@@ -153,7 +144,7 @@ def test_a_run_goes_on_without_the_weights_and_takes_them_up_later(moved, weight
     systems = ["--config", "systems=musicnn,best"]
     assert "musicnn is left out" in run(moved, *systems, env=offline).stderr
     assert result(moved, "summary.csv").system.tolist() == ["best"]
-    shutil.copytree(weights.parent, moved / "home/earmark", dirs_exist_ok=True)
+    shutil.copytree(weights[0].parent, moved / "home/earmark", dirs_exist_ok=True)
     assert run(moved, *systems, env=offline).computed["extract musicnn"] == 24
     assert result(moved, "summary.csv").system.tolist() == ["musicnn", "best"]
     shutil.rmtree(moved / "home/earmark")

@@ -67,3 +67,12 @@ def test_the_users_comments_stay_while_nothing_changes():
     REMEMBERED.write_text(text := REMEMBERED.read_text() + "# mine\n")
     Workspace.to_learn().remember()
     assert REMEMBERED.read_text() == text
+
+
+def test_results_without_a_record_are_refused_whatever_their_age(tmp_path):
+    """Version 0.1.0 left such a folder."""
+    (tmp_path / ".work/train").mkdir(parents=True)
+    for name in (".work/plan.json", "summary.csv"):
+        (tmp_path / name).touch()
+    with pytest.raises(UserError, match=r"0\.1\.0\. Move it away, or set `results` elsewhere"):
+        ResultsFolder(tmp_path).refuse_foreign(tmp_path / "summary.csv")

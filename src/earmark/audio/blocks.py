@@ -22,7 +22,7 @@ RIGHT = frozenset({"FR", "BR", "FRC", "SR", "TFR", "TBR", "DR", "WR", "SDR", "TS
 HALF_POWER = np.float32(np.sqrt(0.5))
 
 
-class Block(NamedTuple):
+class SampleBlock(NamedTuple):
     """Consecutive decoded samples of one format."""
 
     start_seconds: Fraction
@@ -44,20 +44,20 @@ def decode_packet(codec: av.AudioCodecContext, packet: av.Packet | None) -> list
         return []
 
 
-def gather(frames: Iterable[av.AudioFrame | Fraction]) -> Iterator[Block]:
+def gather(frames: Iterable[av.AudioFrame | Fraction]) -> Iterator[SampleBlock]:
     """Gather frames into blocks of one format. Converting each frame by itself would cost more than decoding it.
 
     A number in place of a frame is the seconds that were skipped there.
     """
     position, queue = Fraction(0), av.AudioFifo()
 
-    def drain() -> Iterator[Block]:
+    def drain() -> Iterator[SampleBlock]:
         nonlocal position
         if (frame := queue.read()) and frame.rate > 0:
             names = tuple(channel.name for channel in frame.layout.channels)
             samples = frame.to_ndarray()
             samples = samples if frame.format.is_planar else samples.reshape(-1, len(names)).T
-            block = Block(position, samples, frame.rate, names)
+            block = SampleBlock(position, samples, frame.rate, names)
             position = block.end_seconds
             yield block
 
@@ -78,7 +78,7 @@ def gather(frames: Iterable[av.AudioFrame | Fraction]) -> Iterator[Block]:
     yield from drain()
 
 
-def join(blocks: list[Block], start: Fraction, end: Fraction) -> Excerpt:
+def join(blocks: list[SampleBlock], start: Fraction, end: Fraction) -> Excerpt:
     """Cut blocks to a span, and bring them to one or two channels at the rate that lasts longest."""
     runs = []
     inside = (block for block in blocks if block.end_seconds > start)
@@ -134,7 +134,7 @@ def _to_stereo(channels: Floats, names: Sequence[str]) -> Floats:
     return stereo
 
 
-def decode_run(codec: av.AudioCodecContext, packets: Iterable[av.Packet]) -> list[Block]:
+def decode_run(codec: av.AudioCodecContext, packets: Iterable[av.Packet]) -> list[SampleBlock]:
     """Decode consecutive packets from anywhere in a stream. The decoder takes a few of them to settle."""
     frames = [frame for packet in (*packets, None) for frame in decode_packet(codec, packet)]
     codec.flush_buffers()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import av
 
 from earmark.audio import silence
-from earmark.audio.blocks import Block, decode_packet, gather, join
+from earmark.audio.blocks import SampleBlock, decode_packet, gather, join
 from earmark.audio.excerpt import Excerpt
 from earmark.audio.packets import MARGIN_SECONDS, Link, decoder_setup, packet_content, read_links
 from earmark.audio.source import AudioFile
@@ -97,7 +97,7 @@ def _scan(audio: AudioFile, start: float, end: float) -> _Scan:
 
 def _read(audio: AudioFile, end: float, seconds: float) -> Excerpt:
     """Return the `seconds` that precede `end`, or that precede the end of a shorter song."""
-    blocks: deque[Block] = deque()
+    blocks: deque[SampleBlock] = deque()
     for block in _blocks(audio, end, seconds):
         blocks.append(block)
         while blocks[0].end_seconds + seconds <= block.start_seconds:
@@ -112,7 +112,7 @@ def _read(audio: AudioFile, end: float, seconds: float) -> Excerpt:
     raise Missing("damaged: no audio could be decoded")
 
 
-def _blocks(audio: AudioFile, end: float, seconds: float) -> Iterator[Block]:
+def _blocks(audio: AudioFile, end: float, seconds: float) -> Iterator[SampleBlock]:
     return gather(frame for link in read_links(audio, end) for frame in _frames(link, seconds))
 
 

@@ -7,7 +7,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.audio.blocks import Block, decode_run, join
+from earmark.audio.blocks import SampleBlock, decode_run, join
 from earmark.audio.excerpt import Excerpt
 
 # A stretch of signal that moves by less than -120 dBFS is digital silence, or a lossy decoder's rendering of it.
@@ -51,7 +51,7 @@ def most_audible(song: Excerpt, seconds: float) -> Excerpt | None:
     return Excerpt(song.samples[:, first:last].copy(), song.rate, song.start_seconds + first / song.rate)
 
 
-def first_sound(blocks: Iterable[Block], seconds: float) -> tuple[float, float] | None:
+def first_sound(blocks: Iterable[SampleBlock], seconds: float) -> tuple[float, float] | None:
     """Return the times of the first sound that fills enough of a span of `seconds`, or else of that which fills most.
 
     A click in the silence is thus passed over.
@@ -73,6 +73,6 @@ def _stretch(excerpt: Excerpt) -> int:
     return max(2, round(STRETCH_SECONDS * excerpt.rate))
 
 
-def _audible_times(block: Block) -> NDArray[np.float64]:
+def _audible_times(block: SampleBlock) -> NDArray[np.float64]:
     part = join([block], block.start_seconds, block.end_seconds)
     return part.start_seconds + np.flatnonzero(audible(part)) * (_stretch(part) / part.rate)

@@ -23,7 +23,7 @@ SONGS_PER_WORKER = 12  # starting a worker costs as much as listening to about h
 
 
 @dataclass
-class Item:
+class SongItem:
     """A song on its way through extraction. Its content is in a file, unless it is `given`, with its `key`."""
 
     song: Song
@@ -34,7 +34,7 @@ class Item:
     blobs: dict[str, bytes] = field(default_factory=dict)
 
 
-def run_steps(source: str, items: Sequence[Item], features: Iterable[Feature], work: Work, prefix: str) -> None:
+def run_steps(source: str, items: Sequence[SongItem], features: Iterable[Feature], work: Work, prefix: str) -> None:
     """Fill in each item's key, problem and values of the features. New cache packs are named by `prefix`."""
     reader = Reader(source, work.settings.excerpt, work.settings.decode_seconds)
     steps = {feature.step: feature for feature in features}
@@ -43,7 +43,7 @@ def run_steps(source: str, items: Sequence[Item], features: Iterable[Feature], w
         _describe([item for item in items if item.key], steps, reader, packs, work)
 
 
-def _identify(items: Sequence[Item], reader: Reader, packs: Packs, work: Work) -> None:
+def _identify(items: Sequence[SongItem], reader: Reader, packs: Packs, work: Work) -> None:
     """Set each item's content key. A file is opened for it only if its path or its stat is new."""
     reading = digest(reader_versions(reader.source), reader.span if reader.source == "audio" else None)
     files = [item.song.file(reader.source) for item in items]
@@ -65,7 +65,9 @@ def _identify(items: Sequence[Item], reader: Reader, packs: Packs, work: Work) -
         item.key, item.problem = (json.loads(known[key])[0], "") if key in known else ("", problems[key])
 
 
-def _describe(items: Sequence[Item], steps: Mapping[str, Feature], reader: Reader, packs: Packs, work: Work) -> None:
+def _describe(
+    items: Sequence[SongItem], steps: Mapping[str, Feature], reader: Reader, packs: Packs, work: Work
+) -> None:
     """Fill each item's blobs. Items with the same content are described once."""
     endings = {step: digest(reader_versions(reader.source), feature.key) for step, feature in steps.items()}
     for_titles = [step for step, feature in steps.items() if feature.takes_titles]
@@ -92,11 +94,13 @@ def _describe(items: Sequence[Item], steps: Mapping[str, Feature], reader: Reade
         item.blobs = {step: stored[key] for step, key in keys.items()}
 
 
-Task = tuple[Item, list[Feature]]
+Task = tuple[SongItem, list[Feature]]
 Values = dict[str, Value | Missing]
 
 
-def _run(tasks: list[Task], reader: Reader, workers: Workers, *, singly: bool = False) -> Iterator[tuple[Item, Values]]:
+def _run(
+    tasks: list[Task], reader: Reader, workers: Workers, *, singly: bool = False
+) -> Iterator[tuple[SongItem, Values]]:
     """Hand out songs in batches as large as any feature takes. Those of a batch that crashed get a try each."""
     size = 1 if singly else max((feature.batch_songs for _, features in tasks for feature in features), default=1)
     batches = [tasks[first : first + size] for first in range(0, len(tasks), size)]

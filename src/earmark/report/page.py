@@ -125,12 +125,12 @@ def _environment() -> jinja2.Environment:
 
 
 def _printable(value: Any) -> Any:
-    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return text.one_line(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _breakable(name: str) -> Markup:
     """Let a narrow screen break `lyrics_topics16` or `Calm/Peaceful` at the joint."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_/])(?=\w{4})", text.printable(name)))
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])(?=\w{4})", text.one_line(name)))
 
 
 def _code_spans(note: str) -> Markup:

@@ -12,7 +12,7 @@ from earmark.evaluation.significance import Estimate
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: str) -> str:
+def one_line(text: str) -> str:
     """Return text on one line that can be encoded."""
     return UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
@@ -24,7 +24,7 @@ def width(text: str) -> int:
 
 def shorten(text: str, columns: int) -> str:
     """Return printable text, without its middle if it is too wide: names that are alike differ at either end."""
-    text = printable(text)
+    text = one_line(text)
     if width(text) <= columns:
         return text
     kept = min(columns, len(text)) - 1

@@ -8,7 +8,7 @@ from dataclasses import replace
 from earmark._util.text import count
 from earmark.evaluation.assessment import Assessment
 from earmark.evaluation.experiment import Experiment
-from earmark.report.text import interval, percent, printable, recipe, shorten, width
+from earmark.report.text import interval, one_line, percent, recipe, shorten, width
 
 TERMINAL_COLUMNS = 79
 NOTHING_SCORABLE = "No fold holds both a positive and a negative song for any tag, so there is no AROC or MAP."
@@ -29,12 +29,12 @@ LATEX = {char: "\\" + char for char in "#$%&_{}"} | {
 
 
 def escape_latex(text: str) -> str:
-    return "".join(LATEX.get(char, char) for char in printable(text))
+    return "".join(LATEX.get(char, char) for char in one_line(text))
 
 
 def escape_markdown(text: str) -> str:
     """An underscore inside a word, as in `labrosa_v2`, is no emphasis and stays as it is."""
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 def left_out(assessment: Assessment) -> str:
@@ -105,7 +105,7 @@ def plain(assessment: Assessment) -> str:
     rows = _aligned([shorten(row[0], room) for row in cells], [row[1:] for row in cells])
     lines = ["  ".join(row).rstrip() for row in rows]
     lines.insert(1, "-" * width(lines[0]))
-    notes = (printable(note) for note in (_caption(assessment), recipes(assessment.experiment)) if note)
+    notes = (one_line(note) for note in (_caption(assessment), recipes(assessment.experiment)) if note)
     return "\n\n".join(["\n".join(lines), *(textwrap.fill(note, TERMINAL_COLUMNS) for note in notes)]) + "\n"
 
 

@@ -13,7 +13,7 @@ LOG = logging.getLogger("earmark")
 
 
 @dataclass
-class Job:
+class BackgroundJob:
     number: int
     kind: str
     stage: str
@@ -32,29 +32,29 @@ class Jobs:
     """Keeps the last few jobs, so that each tab finds the outcome of its own."""
 
     def __init__(self) -> None:
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[int, BackgroundJob] = {}
 
-    def running(self) -> Job | None:
+    def running(self) -> BackgroundJob | None:
         """Return the job that is at work."""
         return next((job for job in self._jobs.values() if job.running), None)
 
-    def get(self, number: int) -> Job:
+    def get(self, number: int) -> BackgroundJob:
         """Return a job by its number."""
         if number not in self._jobs:
             raise UserError("that work is no longer known; start it again")
         return self._jobs[number]
 
-    def start(self, kind: str, stage: str, work: Callable[[Job], Any]) -> Job:
+    def start(self, kind: str, stage: str, work: Callable[[BackgroundJob], Any]) -> BackgroundJob:
         """Start a job, unless one is at work. All of them are safe to kill, so none keeps the server from ending."""
         if other := self.running():
             raise UserError(f"earmark is busy ({other.stage.lower()}); try again when that is done")
-        job = Job(max(self._jobs, default=0) + 1, kind, stage)
+        job = BackgroundJob(max(self._jobs, default=0) + 1, kind, stage)
         self._jobs = dict(list(self._jobs.items())[-3:]) | {job.number: job}
         threading.Thread(target=_run, args=(job, work), daemon=True).start()
         return job
 
 
-def _run(job: Job, work: Callable[[Job], Any]) -> None:
+def _run(job: BackgroundJob, work: Callable[[BackgroundJob], Any]) -> None:
     try:
         job.result = work(job)
     except EXPECTED as error:

@@ -19,7 +19,7 @@ from earmark.tagfiles.replacing import check_writable, replacing
 _TIME = ("TDAT", "TIME")  # ID3v2.3's frames for the rest of a date, which is read with its year
 
 
-class Wanted(NamedTuple):
+class FieldRequest(NamedTuple):
     """What is to become of a field."""
 
     known: list[str]  # its present values
@@ -75,7 +75,7 @@ class Receipt(NamedTuple):
         return self._replace(edits=[edit for edit, _ in steps], stored=[stored for _, stored in steps])
 
 
-def plan_edits(path: Path, wanted: Mapping[str, Wanted]) -> tuple[list[Edit], list[str]]:
+def plan_edits(path: Path, wanted: Mapping[str, FieldRequest]) -> tuple[list[Edit], list[str]]:
     """Return the edits that a file needs, and what else they would do to it. Raise `Missing` if it cannot take them.
 
     The whole write is made in memory, so only the disk can still make it fail.

@@ -11,7 +11,7 @@ from earmark.labels.standings import Standing, Standings
 from earmark.labels.tag_names import is_same
 from earmark.tagfiles.embedded import Embedded
 from earmark.tagfiles.marks import REPLACEABLE, UNCONFIRMED, Mark, Written, signature, token, tokens
-from earmark.tagfiles.retag import Wanted
+from earmark.tagfiles.retag import FieldRequest
 
 Values = dict[str, Written]  # what earmark has put into a field, or has had dismissed there
 
@@ -109,7 +109,7 @@ def is_up_to_date(values: Values, state: FieldState, mark: Mark | None) -> bool:
     return first == second and tokens(values) <= tokens(mark.written if mark else ())
 
 
-def wanted_field(albums: Albums, row: int, tags: Embedded, field: str, values: Values) -> Wanted:
+def wanted_field(albums: Albums, row: int, tags: Embedded, field: str, values: Values) -> FieldRequest:
     """Return how to give a field these values, and its mark. `field` is a `name_key`."""
     typed, before = albums.state(row, field)
     old, new = ([value for value in side if side[value].standing != Standing.DISMISSED] for side in (before, values))
@@ -122,4 +122,4 @@ def wanted_field(albums: Albums, row: int, tags: Embedded, field: str, values: V
     if values or guessed or origin != signature(typed):
         own = list(map(token, typed)) if field == "comment" else typed
         mark = Mark(own, guessed, values, origin, albums.record(row, field))
-    return Wanted([*typed, *old], [value for value in old if token(value) not in staying], added, mark)
+    return FieldRequest([*typed, *old], [value for value in old if token(value) not in staying], added, mark)

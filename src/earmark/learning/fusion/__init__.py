@@ -16,7 +16,7 @@ from earmark.features.base import Arrays
 from earmark.labels.predictions import Predictions
 from earmark.learning.base import Blocks, decide, normalise_classes, priors, training_rows
 from earmark.learning.fusion.calibration import Calibration
-from earmark.learning.fusion.category import Category, fit_category
+from earmark.learning.fusion.category import FittedCategory, fit_category
 from earmark.learning.fusion.experts import Expert, Outputs, fit_expert
 from earmark.learning.fusion.neighbours import Neighbours
 from earmark.learning.fusion.novelty import Novelty
@@ -61,7 +61,7 @@ class Learner:
         self.options = options
         self.seed = seed
         self.experts: dict[str, Expert] = {}
-        self.categories: dict[str, Category] = {}
+        self.categories: dict[str, FittedCategory] = {}
         self.task_of: dict[str, int] = {}
 
     @property
@@ -174,7 +174,7 @@ class Learner:
         self.experts = {name: part(Expert, index) for index, name in enumerate(stored["experts"].tolist())}
         self.task_of = dict(zip(stored["categories"].tolist(), stored["tasks"].tolist(), strict=True))
         self.categories = {
-            name: Category(*(part(kind, index) for kind in (Stack, Neighbours, Calibration, Novelty)))
+            name: FittedCategory(*(part(kind, index) for kind in (Stack, Neighbours, Calibration, Novelty)))
             for index, name in enumerate(self.task_of)
         }
         return self

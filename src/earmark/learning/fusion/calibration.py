@@ -22,7 +22,7 @@ KNOTS = np.array([-np.inf, -1, 0, 1, 2, 3, np.inf])
 SLOPE_SPREAD = 0.3
 
 
-class Evidence(NamedTuple):
+class Signals(NamedTuple):
     """What is known of songs when their probabilities are set."""
 
     blend: Doubles  # (songs, tags)
@@ -39,19 +39,19 @@ class Calibration(NamedTuple):
     on_r_squared: Doubles
     slopes: Doubles
 
-    def segments(self, evidence: Evidence) -> Doubles:
+    def segments(self, evidence: Signals) -> Doubles:
         """Return the (songs, tags, segments) parts of the shift from the prior's log odds."""
         shift = self.on_blend * compress(evidence.blend) + self.on_votes * evidence.votes
         shift += self.on_r_squared * evidence.r_squared[:, None]
         return shift[..., None].clip(KNOTS[:-1], KNOTS[1:]) - np.clip(0, KNOTS[:-1], KNOTS[1:])
 
-    def probabilities(self, evidence: Evidence, *, exclusive: bool) -> Doubles:
+    def probabilities(self, evidence: Signals, *, exclusive: bool) -> Doubles:
         """Return (songs, tags). If the tags are `exclusive`, a song's probabilities sum to 1."""
         each = expit((logit(self.prior) + self.segments(evidence) @ self.slopes).clip(-30, 30))
         return each / each.sum(axis=1, keepdims=True) if exclusive else each
 
 
-def fit_calibration(evidence: Evidence, truth: Truth, prior: Doubles) -> Calibration:
+def fit_calibration(evidence: Signals, truth: Truth, prior: Doubles) -> Calibration:
     """Fit to held-out evidence: first what all tags share, then each tag's own departure, then the segments' slopes."""
     blend, votes, base = compress(evidence.blend), evidence.votes, logit(prior)
     known, learnt = truth >= 0, blend.any(axis=0)

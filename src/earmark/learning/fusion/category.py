@@ -8,12 +8,12 @@ from earmark._util.types import Doubles, Floats, Indices, Mask
 from earmark.corpus.tags import UNKNOWN, Labels
 from earmark.evaluation.metrics import Truth
 from earmark.learning.fusion import few_shot
-from earmark.learning.fusion.calibration import Calibration, Evidence, fit_calibration, thresholds
+from earmark.learning.fusion.calibration import Calibration, Signals, fit_calibration, thresholds
 from earmark.learning.fusion.experts import Outputs
 from earmark.learning.fusion.neighbours import Neighbours
 from earmark.learning.fusion.novelty import Novelty, best_margins, fit_novelty
 from earmark.learning.fusion.stacking import Stack, fit_stack
-from earmark.learning.fusion.tasks import Split, Task
+from earmark.learning.fusion.tasks import Roles, Task
 
 DROPOUT_MASKS = 16
 # A tag that is less likely than not must be this many times likelier than usual, or one that cannot be learnt would go
@@ -21,7 +21,7 @@ DROPOUT_MASKS = 16
 LEAST_LIFT, LEAST_LIFT_POSITIVE_ONLY = 1.1, 2
 
 
-class Category(NamedTuple):
+class FittedCategory(NamedTuple):
     """A fitted category."""
 
     stack: Stack
@@ -33,11 +33,11 @@ class Category(NamedTuple):
         """Return the (songs, tags) probabilities, and which of them are declined under the thresholds `cuts`."""
         weights = self.stack.weights(outputs.present)
         blend, r_squared = self.stack.blend(outputs.predictions, weights)
-        evidence = Evidence(blend, self.neighbours.votes(blend, r_squared), r_squared)
+        evidence = Signals(blend, self.neighbours.votes(blend, r_squared), r_squared)
         probabilities = self.calibration.probabilities(evidence, exclusive=exclusive)
         return probabilities, self.novelty.declines(outputs.closeness, weights, best_margins(probabilities, cuts))
 
-    def only(self, experts: Indices) -> "Category":
+    def only(self, experts: Indices) -> "FittedCategory":
         """Return the category without the other experts, which must have no weight."""
         novelty = self.novelty._replace(centre=self.novelty.centre[experts], gain=self.novelty.gain[experts])
         return self._replace(stack=self.stack.only(experts), novelty=novelty)
@@ -46,7 +46,7 @@ class Category(NamedTuple):
 class Fit(NamedTuple):
     """A category, and its results for its validation songs."""
 
-    category: Category
+    category: FittedCategory
     thresholds: Floats
     probabilities: Doubles
     declined: Mask
@@ -57,7 +57,7 @@ def fit_category(
     labels: Labels,
     targets: Floats,
     task: Task,
-    split: Split,
+    split: Roles,
     *,
     voters: int,
     decline: float,
@@ -73,7 +73,7 @@ def fit_category(
         stack = few_shot.fit_stack(outputs.predictions, (truth == 1) & split.validated, sample)
         neighbours = Neighbours(np.zeros((0, truth.shape[1]), dtype=np.float32), np.zeros(0), truth[:0])
         blend, r_squared = stack.blend(outputs.predictions, stack.weights(outputs.present))
-        evidence = Evidence(blend, np.zeros_like(blend), r_squared)
+        evidence = Signals(blend, np.zeros_like(blend), r_squared)
         calibration = few_shot.fit_calibration(
             evidence, truth, sample, split.validated, counts, positive_only=positive_only
         )
@@ -85,7 +85,7 @@ def fit_category(
         rng = np.random.default_rng(seed)
         neighbours, rows = _choose_voters(stack, held_out, labels.truth, task, split, voters, rng)
         evidence, partial = _evidence(stack, neighbours, outputs, (groups, task.groups[rows]), rng)
-        both = Evidence(*map(np.concatenate, zip(evidence, partial, strict=True)))
+        both = Signals(*map(np.concatenate, zip(evidence, partial, strict=True)))
         calibration = fit_calibration(both, np.tile(telling, (2, 1)), (counts[0] + 0.5) / (counts[1] + 1))
 
     probabilities = calibration.probabilities(evidence, exclusive=exclusive)
@@ -96,11 +96,11 @@ def fit_category(
     share = 0 if exclusive or positive_only else decline
     songs = outputs.closeness, stack.weights(outputs.present), best_margins(probabilities, cuts)
     novelty = fit_novelty(*songs, truth == 1, probabilities >= cuts, share)
-    return Fit(Category(stack, neighbours, calibration, novelty), cuts, probabilities, novelty.declines(*songs))
+    return Fit(FittedCategory(stack, neighbours, calibration, novelty), cuts, probabilities, novelty.declines(*songs))
 
 
 def _choose_voters(
-    stack: Stack, held_out: Outputs, truth: Truth, task: Task, split: Split, count: int, rng: np.random.Generator
+    stack: Stack, held_out: Outputs, truth: Truth, task: Task, split: Roles, count: int, rng: np.random.Generator
 ) -> tuple[Neighbours, Indices]:
     """Return a sample of training songs as neighbours, those with data first, and their row indices."""
     outputs = held_out.rows(split.voters[task.held_out])
@@ -112,11 +112,11 @@ def _choose_voters(
 
 def _evidence(
     stack: Stack, neighbours: Neighbours, outputs: Outputs, groups: tuple[Indices, Indices], rng: np.random.Generator
-) -> list[Evidence]:
+) -> list[Signals]:
     """Return the songs' evidence as it is, and again under expert dropout, as new songs may come with less."""
     kept = rng.random((DROPOUT_MASKS, len(outputs.predictions))) < np.linspace(0.2, 0.8, DROPOUT_MASKS)[:, None]
     present, evidence = outputs.present, []
     for experts in (present, present & kept[rng.integers(DROPOUT_MASKS, size=len(present))]):
         blend, r_squared = stack.blend(outputs.predictions, stack.weights(experts))
-        evidence.append(Evidence(blend, neighbours.votes(blend, r_squared, groups=groups), r_squared))
+        evidence.append(Signals(blend, neighbours.votes(blend, r_squared, groups=groups), r_squared))
     return evidence

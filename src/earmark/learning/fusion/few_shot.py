@@ -12,7 +12,7 @@ from scipy.special import expit, log_expit, logit
 
 from earmark._util.types import Doubles, Floats, Mask
 from earmark.evaluation.metrics import Truth
-from earmark.learning.fusion.calibration import KNOTS, Calibration, Evidence, compress
+from earmark.learning.fusion.calibration import KNOTS, Calibration, Signals, compress
 from earmark.learning.fusion.stacking import Stack
 
 # Scores are in standard deviations over the sample of songs.
@@ -41,7 +41,7 @@ def fit_stack(predictions: Floats, positive: Mask, sample: Mask) -> Stack:
 
 
 def fit_calibration(
-    evidence: Evidence, truth: Truth, sample: Mask, validated: Mask, counts: NDArray[np.integer], *, positive_only: bool
+    evidence: Signals, truth: Truth, sample: Mask, validated: Mask, counts: NDArray[np.integer], *, positive_only: bool
 ) -> Calibration:
     """Fit a sigmoid per tag to held-out evidence. `counts` is (2, tags): the positive and the known training songs."""
     blend, has_data = compress(evidence.blend), evidence.r_squared > 0

@@ -20,7 +20,7 @@ EXAMPLES_VALIDATED = 50  # of a few-shot tag's positives, and of its explicit ne
 REJECTED = -0.1
 
 
-class Split(NamedTuple):
+class Roles(NamedTuple):
     """The part that songs play for one category. The masks are (songs,)."""
 
     category: str
@@ -40,7 +40,7 @@ class Task(NamedTuple):
     library: Mask  # the training songs, and those that might have been but have no label
     held_out: Mask  # whole groups of training songs, and validation songs that are not trained on
     groups: Indices
-    splits: list[Split]
+    splits: list[Roles]
 
 
 def regression_targets(labels: Labels, training: Mask) -> Floats:
@@ -130,7 +130,7 @@ def _split(
     sample: Mask,
     voters: Mask,
     rng: np.random.Generator,
-) -> Split:
+) -> Roles:
     columns = labels.categories[category]
     truth, positive_only = labels.truth[:, columns], category in labels.positive_only
     positives = (truth == 1) & training[:, None]
@@ -140,8 +140,8 @@ def _split(
     # The fewer the positives, the nearer the regression should be to their plain mean similarity.
     penalties = 4 ** np.round(np.log(np.maximum(16, 0.3 * training.sum() / counts.clip(1))) / np.log(4))
     if not few_shot:
-        return Split(category, columns, few_shot, sample, sample, voters, validated, penalties)
+        return Roles(category, columns, few_shot, sample, sample, voters, validated, penalties)
     sides = [*(truth == 1).T, *((truth == 0).T if positive_only else ())]
     examples = np.concatenate([rng.permutation(np.flatnonzero(side & pool))[:EXAMPLES_VALIDATED] for side in sides])
     validation = sample | (pool & np.isin(groups, groups[examples]))
-    return Split(category, columns, few_shot, sample, validation, np.zeros_like(voters), validated, penalties)
+    return Roles(category, columns, few_shot, sample, validation, np.zeros_like(voters), validated, penalties)

@@ -14,7 +14,7 @@ from earmark.features.assets import prepare_features
 from earmark.features.registry import SOURCES, Feature
 from earmark.labels.corpus import Corpus
 from earmark.pipeline.feature_set import FeatureSet
-from earmark.pipeline.song_steps import Item, run_steps
+from earmark.pipeline.song_steps import SongItem, run_steps
 from earmark.pipeline.values import SongValues, encode, values_name
 from earmark.settings import Settings
 from earmark.work import Work
@@ -109,9 +109,9 @@ def describe(
     return {name: SongValues(item.key, item.problem, item.is_title, item.blobs.get) for name, item in items.items()}
 
 
-def _item(song: Song, source: str, given: dict[str, float] | None, answer: "LookupResult | None") -> Item:
+def _item(song: Song, source: str, given: dict[str, float] | None, answer: "LookupResult | None") -> SongItem:
     """A song's own content comes before what was looked up. A title stands in for lyrics, unless a look-up failed."""
-    item = Item(Song(song.id, song.path, lyrics=song.lyrics, cover=song.cover), given)
+    item = SongItem(Song(song.id, song.path, lyrics=song.lyrics, cover=song.cover), given)
     if song.file(source) or given is not None:
         pass
     elif answer and answer.status == "failed":

@@ -1,4 +1,4 @@
-"""Suggestions and doubts, and the user's answers to them."""
+"""Suggestions and label errors, and the user's answers to them."""
 
 import random
 from itertools import islice
@@ -74,7 +74,7 @@ def accept(session: Session, tag: Tag, songs: list[str]) -> int:
     return len(rows)
 
 
-def doubts(session: Session) -> Json:
+def label_errors(session: Session) -> Json:
     """Return the labels that look most wrong, and how many look wrong in all."""
     library = session.library
     (tags, scores, _), found = library.catalogue.mix_ups()
@@ -82,11 +82,11 @@ def doubts(session: Session) -> Json:
     for (_, row, own, other), song in zip(first, shown_songs(library, [each.row for each in first]), strict=True):
         assert own is not None and other is not None
         shown.append(
-            {"row": row, "song": song}
+            {"song": song}
             | {"labelled": tags[own], "labelled_probability": float(scores[row, own])}
             | {"sounds": tags[other], "sounds_probability": float(scores[row, other])}
         )
-    return {"total": len(found), "doubts": shown, "classes": library.index.labels.classes}
+    return {"total": len(found), "errors": shown, "classes": library.index.labels.classes}
 
 
 def _unanswered(state: TagState) -> Mask:
@@ -99,4 +99,4 @@ def _suggested(library: Library, state: TagState, rows: list[int]) -> list[Json]
     return [song | {"probability": float(state.probabilities[row])} for song, row in zip(songs, rows, strict=True)]
 
 
-CALLS = (queue, answer, forget, confident, accept, doubts)
+CALLS = (queue, answer, forget, confident, accept, label_errors)

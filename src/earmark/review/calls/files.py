@@ -9,7 +9,7 @@ from earmark.corpus.cells import path_text
 from earmark.errors import UserError
 from earmark.labels.evidence import LABEL_FIELDS
 from earmark.review.calls.replies import Json
-from earmark.review.jobs import Job
+from earmark.review.jobs import BackgroundJob
 from earmark.review.state import Session
 from earmark.workspace import Workspace
 
@@ -28,7 +28,7 @@ def job(session: Session, number: int) -> Json:
 def learn(session: Session) -> Json:
     """Start what `earmark learn` does."""
 
-    def work(job: Job) -> list[str]:
+    def work(job: BackgroundJob) -> list[str]:
         from earmark.pipeline.learn import learn
 
         return learn(Workspace.to_learn(), progress=job.report).notes
@@ -53,7 +53,7 @@ def preview_write(session: Session, categories: list[str], field: str = "", gues
             raise UserError(f"only the category {field} goes into the field {field}")
     request = WriteRequest(field=field, categories=categories, guesses=guesses)
 
-    def work(job: Job) -> Json:
+    def work(job: BackgroundJob) -> Json:
         preview = plan_write(Workspace.open(), request, job.report)
 
         def write(progress: Progress) -> "tuple[int, list[Fault]]":
@@ -71,7 +71,7 @@ def preview_write(session: Session, categories: list[str], field: str = "", gues
 def preview_undo(session: Session) -> Json:
     """Start planning how the last write would be taken back. The outcome is null if there is none."""
 
-    def work(job: Job) -> Json | None:
+    def work(job: BackgroundJob) -> Json | None:
         from earmark.writes.undo import apply_undo, plan_undo
 
         if (plan := plan_undo(Workspace.open())) is None:
@@ -96,7 +96,7 @@ def carry_out(session: Session, preview: int) -> Json:
         raise UserError("that preview is out of date; preview again")
     _, change_files = session.previewed
 
-    def work(job: Job) -> Json:
+    def work(job: BackgroundJob) -> Json:
         changed, faults = change_files(job.report)
         return {"changed": changed, "faults": faults}
 
@@ -105,7 +105,7 @@ def carry_out(session: Session, preview: int) -> Json:
     return asdict(started)
 
 
-def _preview(job: Job, changes: "list[Change]", faults: "list[Fault]") -> Json:
+def _preview(job: BackgroundJob, changes: "list[Change]", faults: "list[Fault]") -> Json:
     shown = [
         {"path": path_text(change.path), "notes": change.notes, "edits": list(map(_edit, change.edits))}
         for change in changes

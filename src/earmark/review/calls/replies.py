@@ -44,7 +44,7 @@ def _song(library: Library, row: int) -> Json:
         "file": song.id,
         "cover": bool(song.cover),
         "missing": not library.has_file(row),
-        "heard": not np.isnan(library.index.vectors[row, 0]),
+        "has_audio": not np.isnan(library.index.vectors[row, 0]),
         "tags": [],
     }
 

@@ -2,7 +2,7 @@
 
 import { categories, library } from "./api.js";
 import { button, el, fill, hidden, icon, iconButton, number, shortcut } from "./dom.js";
-import { doubtsScreen } from "./doubts_screen.js";
+import { labelErrorsScreen } from "./label_errors_screen.js";
 import { followLearning, learnPrompt, welcomeScreen } from "./learning.js";
 import { libraryScreen } from "./library_screen.js";
 import { link, linkedTag, tagLink } from "./links.js";
@@ -13,7 +13,7 @@ import { player } from "./songs.js";
 import { tagsScreen } from "./tags_screen.js";
 import { writeScreen } from "./write_screen.js";
 
-const SCREENS = { library: libraryScreen, tags: tagsScreen, tag: queueScreen, check: doubtsScreen, write: writeScreen };
+const SCREENS = { library: libraryScreen, tags: tagsScreen, tag: queueScreen, check: labelErrorsScreen, write: writeScreen };
 const LABELS = { library: "Library", tags: "Tags", check: "Check labels", write: "Write" };
 const SEEK_SECONDS = 10;
 const byId = (id) => document.getElementById(id);
@@ -105,7 +105,7 @@ fill(byId("side-learn"), learnPrompt());
 byId("skip").onclick = () => main.focus();
 library.addEventListener("change", drawSide);
 // A queue or a preview in use is left alone.
-library.addEventListener("learned", () => main.matches(":has(.welcome, .results, .doubts)") && route());
+library.addEventListener("learned", () => main.matches(":has(.welcome, .results, .label-errors)") && route());
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);
 addEventListener("unhandledrejection", (event) => (event.preventDefault(), showError(event.reason)));

@@ -83,7 +83,7 @@ export class SongList {
       `More like ${song.title}`,
       () => (location.hash = link("library", { like: song.id })),
     );
-    like.toggleAttribute("disabled", !song.heard);
+    like.toggleAttribute("disabled", !song.has_audio);
     const start = () => this.#play(index);
     fill(
       row,

@@ -4,8 +4,8 @@ import { call, library } from "./api.js";
 import { button, count, el, emptyState, fill, header, icon, percent } from "./dom.js";
 import { names, playButton } from "./songs.js";
 
-export async function doubtsScreen(main, parameters, signal) {
-  const { total, doubts, classes } = await call("doubts");
+export async function labelErrorsScreen(main, parameters, signal) {
+  const { total, errors, classes } = await call("label_errors");
   if (signal.aborted) return;
   const hasModel = library.overview.tags.some(({ kind }) => kind === "learned");
   const why = hasModel
@@ -13,17 +13,17 @@ export async function doubtsScreen(main, parameters, signal) {
     : "earmark has learned no tags of yours yet, so it cannot judge them.";
   const advice = `${count(total, "label")} ${total === 1 ? "looks" : "look"} wrong. Listen, and settle each. That teaches earmark; it removes nothing from your files.`;
   const list = el(
-    "ul.plain.doubts",
-    doubts.map((doubt) => row(doubt, classes.includes(doubt.labelled[0]))),
+    "ul.plain.label-errors",
+    errors.map((error) => row(error, classes.includes(error.labelled[0]))),
   );
   const more =
-    total > doubts.length &&
-    button(".button", () => doubtsScreen(main, parameters, signal).then(() => main.focus()), "Show the next ones");
+    total > errors.length &&
+    button(".button", () => labelErrorsScreen(main, parameters, signal).then(() => main.focus()), "Show the next ones");
   const head = header(el("h1", "Check labels"), total > 0 && el("p.quiet", advice));
   fill(main, el(".screen", head, total ? list : emptyState("Nothing looks wrong", el("p", why)), more));
 }
 
-/** @param {Doubt} doubt */
+/** @param {LabelError} error */
 function row({ song, labelled, labelled_probability, sounds, sounds_probability }, isClass) {
   const choices = el(".actions");
   const tag = (kind, [, name], share) => el(`span.chip.${kind}`, name, " ", el("small", percent(share)));
