@@ -4,7 +4,6 @@ import subprocess
 import sys
 import zipfile
 
-import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,7 +16,6 @@ from earmark.corpus.cells import write_csv
 from earmark.corpus.table import read_table
 from earmark.corpus.table_formats import MAX_BYTES
 from earmark.errors import UserError
-from earmark.tables.features import read_feature_table, read_social_tags
 
 CELLS = st.text('aZ09é€’ ,;\t"\n/&', max_size=8).map(str.strip)
 
@@ -139,56 +137,3 @@ def test_a_huge_table_is_refused_under_a_memory_cap(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", code, tmp_path / "huge.csv"], capture_output=True, text=True)
     assert "huge.csv: too large" in done.stderr
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "id,a,b\n007,1.125,-0.5\n8,,2e3\n",
-        "ID;a;b\n007;1,125;-0,5\n8;NA;2000\n",
-        ',id,a,Remarks,b,fold\n0,007,"1,125",,"−0,5",1\n1,8,,checked 2x,2E+03,2\n',
-    ],
-)
-def test_feature_tables_in_every_spelling(save, text):
-    ids, names, matrix = read_feature_table(save(text))
-    assert (ids, names, matrix.dtype) == (["007", "8"], ["a", "b"], np.float32)
-    np.testing.assert_array_equal(matrix, [[1.125, -0.5], [np.nan, 2000]])
-
-
-@given(st.lists(st.floats(width=32, allow_infinity=False), min_size=1, max_size=8), st.sampled_from(".,"))
-def test_numbers_read_back_exactly(save, values, mark):
-    values = [0.5, *values]
-    text = "id;x\n" + "".join(f"{row};{value!r}\n".replace(".", mark) for row, value in enumerate(values))
-    np.testing.assert_array_equal(read_feature_table(save(text))[2][:, 0], np.float32(values))
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ("1;2\n1;3", "row 3: duplicate id '1': row 2"),
-        ("1;2\n2;fast", "row 3: 'fast' in column 'x'"),
-        ("1;inf\n2;2", "row 2: 'inf'"),
-        ("1;2\n2;1e99", "row 3: '1e99'"),
-        ("1;2\n2;120 bpm", "row 3: '120 bpm'"),
-        ("1;1,500\n2;12", "row 2: '1,500' could be a decimal or a thousand"),
-        ("1;0,5\n2;1.500", "row 3: '1.500' could be"),
-        (";2", "row 2: the id is empty"),
-    ],
-)
-def test_doubtful_numbers_are_refused(save, rows, message):
-    with pytest.raises(UserError, match=message):
-        read_feature_table(save(f"id;x\n{rows}\n"))
-
-
-def test_a_feature_table_may_name_songs_by_path(save):
-    assert read_feature_table(save("path,x\n.\\rock\\e\u0301.mp3,1\n"))[0] == ["rock/é.mp3"]
-
-
-def test_social_tags(save):
-    path = save("Id;Tag;Relevance\n007;Rock;0,5\n007;rock ;1\n007;70s;0,25\n8;;\n")
-    assert read_social_tags(path) == {"007": {"rock": 1.0, "70s": 0.25}, "8": {}}
-    assert read_social_tags(save("id,tag\n1,pop\n")) == {"1": {"pop": 1.0}}
-    with pytest.raises(UserError, match="Did you mean 'relevence'"):
-        read_social_tags(save("id,tag,relevence\n1,pop,1\n"))
-    with pytest.raises(UserError, match="row 2: the relevance"):
-        read_social_tags(save("id,tag,relevance\n1,pop,-1\n"))

@@ -19,9 +19,7 @@ rule export_feature:
         mem_mb=SETUP.memory(2000, per_input=3),
         runtime=SETUP.runtime(per_song=0.5),
     params:
-        settings=lambda wildcards: SETUP.uses(
-            AUDIO | CONTEXT | NETWORK, "tables", "seed", of=own_features(wildcards)
-        ),
+        settings=lambda wildcards: SETUP.uses(AUDIO | CONTEXT | NETWORK, "tables", "seed", of=own_features(wildcards)),
         features=lambda wildcards: SETUP.versions(own_features(wildcards)),
         named_files=SETUP.named_files(AUDIO | CONTEXT),
         library=lambda wildcards: SHARDS.digest,

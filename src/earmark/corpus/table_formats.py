@@ -160,16 +160,18 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def arrow_texts(column: Any) -> list[str]:
-    """Return a pyarrow array as a spreadsheet would show it."""
+def arrow_strings(column: Any) -> Any:
+    """Return a pyarrow array as the strings that a spreadsheet would show."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     elif not (pa.types.is_integer(column.type) or column.type in (pa.string(), pa.large_string())):
-        return list(map(_text, column.to_pylist()))
-    return list(column.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False))
+        return pa.array(map(_text, column.to_pylist()), pa.string())
+    return column.cast(pa.string()).fill_null("")
 
 
 def _parquet_rows(path: Path) -> Iterator[Row]:
@@ -185,5 +187,6 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
         for batch in file.iter_batches(batch_size=512, use_threads=False):
             size += batch.nbytes  # Repeated values are stored once, so the stated size can be far too low.
             check_size(path, size=size)
-            yield from enumerate(map(list, zip(*map(arrow_texts, batch.columns), strict=True)), number)
+            columns = [arrow_strings(column).to_numpy(zero_copy_only=False) for column in batch.columns]
+            yield from enumerate(map(list, zip(*columns, strict=True)), number)
             number += batch.num_rows
