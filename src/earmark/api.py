@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from earmark._util.progress import ProgressBar, counted
+from earmark._util.progress import TRAINING, ProgressBar, counted
 from earmark.audio.encode import write_audio
 from earmark.cache.pruning import add_reference
 from earmark.corpus.folder import AnyPath, expand, song_of_file
@@ -151,7 +151,7 @@ def evaluate(corpus: CorpusFrames, systems: Any = None, *, cores: int | None = N
         data, selection = _select(given.corpus, work)
         split = split_songs(data, selection, work.settings)
         _say(*split.notes)
-        folds = counted(range(split.trial_count), split.trial_count, "Training folds", work.progress)
+        folds = counted(range(split.trial_count), split.trial_count, TRAINING, work.progress)
         by_fold = [score_fold(data, selection, split, fold, work.settings) for fold in folds]
     return Evaluation(out_of_fold(given.corpus, selection, split, by_fold, given.settings))
 

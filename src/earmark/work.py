@@ -9,7 +9,7 @@ from earmark.settings import Settings
 
 
 class Work:
-    """The settings, the cache and the workers of one command, call or job. The workers end with the `with` block."""
+    """The settings, the cache and the workers of one command, call or job. Any workers end with each `with` block."""
 
     def __init__(
         self, settings: Settings, cores: int | None = None, progress: Progress = silent, *, read_only: bool = False

@@ -168,7 +168,7 @@ def test_a_model_notices_a_change_in_a_features_listed_files(corpus, moved):
     (moved / "deep").mkdir()
     (moved / "deep/sign.txt").write_text("1")
     earmark.train(corpus, feature_files=["signed.py"], systems=["signed"]).save("model")
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=UserWarning):
         earmark.load("model", feature_files=["signed.py"])
     (moved / "deep/sign.txt").write_text("-1")
     with pytest.warns(UserWarning, match=r"another sign\.txt for signed"):

@@ -150,3 +150,9 @@ def test_a_run_goes_on_without_the_weights_and_takes_them_up_later(moved, weight
     shutil.rmtree(moved / "home/earmark")
     refusal = earmark(moved, "tag", STORED / "model.earmark", "music", status=2, env=offline)
     assert "cannot tag without them" in refusal.stderr
+
+
+def test_another_programs_config_does_not_stop_tagging(first_run, model, tmp_path, weights):
+    (tmp_path / "config.yaml").write_text("directory: ~/Music\n")
+    for arguments in ([model], []):
+        assert "genre" in earmark(tmp_path, "tag", *arguments, first_run[0] / "music/00.flac", "--top", "1").stdout

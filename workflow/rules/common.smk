@@ -10,7 +10,7 @@ with exit_on_user_error():
     from earmark._util.digests import stat_digest
     from earmark.pipeline import systems
     from earmark.pipeline.stages.extract import may_look_up
-    from earmark.settings import AUDIO, CONTEXT, EVALUATE, NETWORK, NO_STAGE, PUBLISH, READ, SELECT, STEMS, TRAIN
+    from earmark.settings import AUDIO, CONTEXT, EVALUATE, NETWORK, NO_STAGE, PUBLISH, READ, SELECT, SPLIT, STEMS, TRAIN
     from earmark.workflow.handlers import Handlers, share_package
     from earmark.workflow.setup import Setup
 

@@ -16,7 +16,7 @@ rule split_songs:
         mem_mb=SETUP.memory(1000, per_input=1.5, per_label=8),
         runtime=SETUP.runtime(per_song=0.005),
     params:
-        settings=SETUP.uses(SELECT),
+        settings=SETUP.uses(SELECT | SPLIT),
         code=SETUP.code("split_songs"),
     script:
         "../scripts/split_songs.py"

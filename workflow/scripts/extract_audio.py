@@ -1,3 +1,4 @@
+from earmark._util.progress import LISTENING
 from earmark.corpus.songs import Song
 from earmark.features.assets import prepare_features
 from earmark.pipeline.stages.extract import describe
@@ -10,4 +11,4 @@ with running(snakemake) as job:
     job.cache.failed = lacking.keys() != unavailable.keys()
     values = describe("audio", songs, features.values(), job, shard=snakemake.wildcards.shard)
     write_shard(job.output(snakemake.output[0]), values, features.values())
-    job.progress("Listening", 0, 0)
+    job.progress(LISTENING, 0, 0)  # None is left, though the cache may have had them all.

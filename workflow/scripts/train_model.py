@@ -5,6 +5,6 @@ from earmark.workflow.job import load, running
 
 with running(snakemake) as job:
     data, (selection, _) = feature_set(job, snakemake.input), load(snakemake.input.split)
-    trained = train_model(data, selection, job.settings)
-    job.output(snakemake.output.model).write_bytes(trained.model.to_bytes())
-    job.save(snakemake.output.predictions, predict(trained, data.corpus, selection))
+    model = train_model(data, selection, job.settings).model
+    job.output(snakemake.output.model).write_bytes(model.to_bytes())
+    job.save(snakemake.output.predictions, predict(model, data, selection.usable))

@@ -2,6 +2,7 @@ from earmark.corpus.cells import save_csv
 from earmark.corpus.songs import Skipped
 from earmark.evaluation.assessment import assess
 from earmark.labels.predictions import Predictions
+from earmark.pipeline.stages.predict import unpredicted
 from earmark.report import page
 from earmark.report.predicted import Tagging
 from earmark.workflow.inputs import experiment
@@ -10,12 +11,12 @@ from earmark.workflow.job import UNFINISHED, load, running
 with running(snakemake) as job:
     corpus, (selection, _) = load(snakemake.input.corpus), load(snakemake.input.split)
     none = Predictions.none(corpus.labels.tags, len(corpus.songs))
-    predictions, unpredicted = next(map(load, snakemake.input.predictions), (none, []))
+    predictions = next(map(load, snakemake.input.predictions), none)
     gathered = experiment(
         job,
         snakemake.input,
         importances=load(snakemake.input.importances),
-        skipped=unpredicted,
+        skipped=unpredicted(predictions, corpus, selection.usable) if snakemake.input.predictions else [],
         notes=[note for found in map(load, snakemake.input.lookups) for note in found.notes],
     )
     tagging = Tagging(

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 # Told the stage in words, the items done, and their total, which is 0 for a stage that is not counted.
 Progress = Callable[[str, int, int], object]
 Item = TypeVar("Item")
+LOOKING_UP, LISTENING, TRAINING = "Looking up", "Listening", "Training folds"  # the stages that a run shows too
 
 BAR = "{desc}: {n_fmt} of {total_fmt} |{bar}| {remaining} left"
 FIRST_LINE_SECONDS, MOST_LINE_SECONDS = 5, 120

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -100,3 +101,8 @@ def printable(text: str) -> str:
 def count(number: int, noun: str) -> str:
     """Return a number with its noun, as in `1 song` and `1,200 songs`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    """Return the first few names, and how many more there are."""
+    return separator.join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

@@ -1,11 +1,11 @@
 """The closing words of `earmark learn`."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from earmark._util.text import count
+from earmark._util.text import count, some
 from earmark.pipeline.learn import Learned
 from earmark.search.quality import TagQuality, lookalikes
 from earmark.workspace.results import LEFT_OUT
@@ -39,7 +39,7 @@ def _stock(learned: Learned) -> Iterator[str]:
     counts = learned.suggestions.decisions.sum(axis=0) * [tag not in own for tag in tags]
     for category, columns in learned.suggestions.categories.items():
         if ranked := [column for column in columns[np.argsort(-counts[columns], kind="stable")] if counts[column]]:
-            lines.append(f"  {category}: " + _some([f"{tags[column].name} ({counts[column]:,})" for column in ranked]))
+            lines.append(f"  {category}: " + some([f"{tags[column].name} ({counts[column]:,})" for column in ranked]))
     if learned.corpus.no_labels:
         yield "There are no tags of yours to learn yet, so these are stock tags, which are a first guess:"
     elif lines:
@@ -63,7 +63,7 @@ def _tags(learned: Learned) -> Iterator[str]:
             yield f"    {tags[column].name:<{width}} {counts}   {_verdict(quality)}"
     if pairs := lookalikes(index.labels, index.held_out.scores):
         names = [f"{first.name} and {second.name}" for first, second in pairs]
-        yield f"These look like one tag: {_some(names, '; ')}. The setting `aliases` merges tags."
+        yield f"These look like one tag: {some(names, SHOWN, '; ')}. The setting `aliases` merges tags."
 
 
 def _verdict(quality: TagQuality) -> str:
@@ -89,11 +89,11 @@ def _left_out(learned: Learned) -> Iterator[str]:
     missing = [row.id for row in learned.left_out if row.stage == "playlist"]
     unread = {row.id: f"{row.id} ({row.reason})" for row in learned.left_out if row.stage in ("audio", "song")}
     if rare:
-        yield f"Not learned: {_some(rare, '; ')}."
+        yield f"Not learned: {some(rare, SHOWN, '; ')}."
     if missing[1:]:  # a note has named the first
-        yield f"In a playlist, but not in the library: {_some(missing, '; ')}."
+        yield f"In a playlist, but not in the library: {some(missing, SHOWN, '; ')}."
     if unread:
-        yield f"Could not listen to {count(len(unread), 'song')}: {_some(list(unread.values()), '; ')}."
+        yield f"Could not listen to {count(len(unread), 'song')}: {some(list(unread.values()), SHOWN, '; ')}."
     if max(map(len, (rare, missing, unread))) > SHOWN:
         yield f"{learned.table.with_name(LEFT_OUT)} lists them all."
 
@@ -126,7 +126,3 @@ def _next_steps(learned: Learned) -> Iterator[str]:
     yield "Next:"
     for command, purpose in steps.items():
         yield f"  {command:<{max(map(len, steps))}}   {purpose}"
-
-
-def _some(names: Sequence[str], separator: str = ", ") -> str:
-    return separator.join([*names[:SHOWN], *([f"and {len(names) - SHOWN:,} more"] if names[SHOWN:] else [])])

@@ -19,9 +19,6 @@ from earmark.pipeline.tagger import Tagger, load
 from earmark.workspace import Workspace
 from earmark.workspace.prediction_table import PredictionRow
 
-# The settings that say where things are. A model's own options come from the model.
-PLACES = ("cache", "musicnn_weights", "sentence_encoder", "feature_files", "networks", "decode_seconds")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "earmark tag [options] [MODEL] PATH [PATH ...]"
@@ -52,10 +49,9 @@ def main(options: argparse.Namespace) -> int:
         "feature_files": options.feature_file,
         "networks": dict(options.network),
     }
-    workspace = Workspace.open({key: value for key, value in given.items() if value})
-    places = {key: workspace.given[key] for key in PLACES if key in workspace.given}
-    tagger, counts = load(model, **places) if model else Tagger(None, workspace.settings), Counter[str]()
-    feedback, top = Workspace.for_any_files().answers.feedback(), sys.maxsize if options.all else options.top
+    workspace = Workspace.for_any_files({key: value for key, value in given.items() if value})
+    tagger, counts = load(model, **workspace.given) if model else Tagger(None, workspace.settings), Counter[str]()
+    feedback, top = workspace.answers.feedback(), sys.maxsize if options.all else options.top
 
     def predicted() -> Iterator[PredictionRow]:
         with ProgressBar(lines=False) as progress:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark._util.text import folded, name_key, split_values, tidy
+from earmark._util.text import folded, name_key, some, split_values, tidy
 from earmark.corpus.cells import path_text
 from earmark.corpus.song_table import SongTable
 from earmark.corpus.songs import Song
@@ -95,7 +95,7 @@ class Fields:
         what = "no column and no embedded field" if self.table else "no file has a field"
         message = f"{path_text(self.source)}: {what} named {name!r}, which `{setting}` asks for.{nearest(name, known)}"
         if known:
-            message += f" There are: {', '.join(known[:20])}{', ...' if known[20:] else ''}."
+            message += f" There are: {some(known, 20)}."
         if self.table and any(self.table.flags(column) is not None for column in self.table.matching("*")):
             message += ' To learn all the 0/1 columns, set `tags: "*"`.'
         elif not self.table and any(self._folders()):

@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
+from earmark._util.text import some
 from earmark.corpus import cal500
 from earmark.corpus.benchmarks import open_layout
 from earmark.corpus.cells import path_text
@@ -102,7 +103,7 @@ def _list_folder(source: Path, listings: Listings, settings: Settings) -> Invent
     audio = find_audio(settings.audio_folder or source, listings=listings, skip=skip)
     found = Inventory(source, [], listings, skipped=_unlisted(listings, source))
     if found.skipped:
-        names = ", ".join(folder.id for folder in found.skipped[:5]) + (", ..." if found.skipped[5:] else "")
+        names = some([folder.id for folder in found.skipped])
         found.notes.append(f"These folders cannot be read, so their songs are left out until they are back: {names}.")
     if is_cal500:
         found.files = [source / (listing.match(name) or name) for name in cal500.FILES]

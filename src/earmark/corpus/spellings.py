@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from earmark._util.text import folded, spelling_key, split_values, tidy
+from earmark._util.text import folded, some, spelling_key, split_values, tidy
 from earmark.corpus.tags import Category
 
 # What rippers, shops and players write where they know no value, as `spelling_key` folds it.
@@ -16,7 +16,6 @@ _PLACEHOLDER = re.compile(
     r"|unbekannt(esgenre)?|sonstiges?|andere|(genre)?inconnu|autres?|(género)?desconocido|otros?|(genere)?sconosciuto"
     r"|altro|(gênero)?desconhecido|outros|onbekend|неизвестно|другое|其他|未知|その他|不明)[>\])]?"
 )
-_EXAMPLES_IN_A_NOTE = 4
 
 
 def respell(category: Category, aliases: Mapping[str, str], *, typed: bool) -> tuple[Category, list[str]]:
@@ -45,7 +44,7 @@ def respell(category: Category, aliases: Mapping[str, str], *, typed: bool) -> t
         into = " and ".join(map(repr, changed[text]))
         kind = "Dropped as no label" if not into else "Split" if vocabulary.parts(text) else "Merged"
         changes[kind].append(f"{text!r} ({len(songs_of[text])})" + (f" into {into}" if into else ""))
-    notes = [f"{kind} in {category.name}: {_some(texts)}." for kind, texts in changes.items() if texts]
+    notes = [f"{kind} in {category.name}: {some(texts, 4)}." for kind, texts in changes.items() if texts]
     return replace(respelled, known=category.known & ~only_placeholders), notes
 
 
@@ -81,8 +80,3 @@ def _is_placeholder(text: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(key)) or all(
         _PLACEHOLDER.fullmatch(part or "-") for part in re.split("[,/]", key)
     )
-
-
-def _some(texts: list[str]) -> str:
-    more = len(texts) - _EXAMPLES_IN_A_NOTE
-    return ", ".join(texts[:_EXAMPLES_IN_A_NOTE]) + (f" and {more} more" if more > 0 else "")

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from earmark._util.arrays import Block
 from earmark._util.types import Doubles
 from earmark.corpus.matching import SongFinder
@@ -43,6 +46,11 @@ class Corpus:
     def finder(self) -> SongFinder:
         return SongFinder(self.songs)
 
+    @property
+    def own_truth(self) -> NDArray[np.int8]:
+        """`labels.truth` by the files, the table and the playlists, without any answer."""
+        return self.answered.truth_before if self.answered else self.labels.truth
+
     def require_labels(self) -> None:
         """Raise `UserError` if there is nothing to learn."""
         if self.no_labels:
@@ -53,8 +61,7 @@ class Corpus:
 
         A tag that only answers have given is unknown throughout.
         """
-        labels = replace(self.labels, truth=self.answered.truth_before) if self.answered else self.labels
-        labels = labels.with_weak_negatives()
+        labels = replace(self.labels, truth=self.own_truth).with_weak_negatives()
         if self.answered:
             labels.truth[:, ~(labels.truth == 1).any(axis=0)] = UNKNOWN
         return labels

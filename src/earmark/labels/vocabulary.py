@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark._util.text import folded, spelling_key
+from earmark._util.text import folded, some, spelling_key
 from earmark.corpus.tags import UNKNOWN, Category, Labels, Tag
 from earmark.errors import UserError, nearest
 from earmark.settings import Settings
@@ -123,9 +123,9 @@ def why_no_tags(categories: list[Category], left_out: dict[Tag, str], min_songs:
         return f"No song has a value for {' or '.join(repr(category.name) for category in categories) or 'any label'}."
     count, name, category = max(counts, key=lambda entry: entry[0])
     if category.positive_only or count >= min_songs:
-        reasons = "; ".join(f"{tag.name!r} ({tag.category}: {fault})" for tag, fault in list(left_out.items())[:3])
+        reasons = [f"{tag.name!r} ({tag.category}: {fault})" for tag, fault in left_out.items()]
         if category.positive_only or category.is_class or category.known.all() or has_split:
-            return f"Left out: {reasons}{'; ...' if len(left_out) > 3 else '.'}"
+            return f"Left out: {some(reasons, 3, '; ')}."
     advice = (
         f"A tag needs min_songs ({min_songs}) labelled songs with it and as many without; the commonest, {name!r}, "
         f"is on {count} of {category.known.sum()}. Label more songs or lower min_songs."

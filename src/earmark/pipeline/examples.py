@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from earmark._util.text import some
 from earmark.corpus.cells import path_text
 from earmark.corpus.folder import find_audio
 from earmark.corpus.playlists import is_playlist, read_playlist
@@ -27,7 +28,7 @@ def read_examples(index: Index, paths: Iterable[str | Path]) -> Examples:
             playlist = read_playlist(path, finder)
             examples.rows += playlist.rows
             if playlist.missing:
-                names = ", ".join(map(repr, playlist.missing[:5])) + (", ..." if playlist.missing[5:] else "")
+                names = some(list(map(repr, playlist.missing)))
                 examples.notes.append(f"{path_text(path)}: {len(playlist.missing)} not in the library: {names}")
             continue
         for file in find_audio(path) if Path(path).is_dir() else [path]:

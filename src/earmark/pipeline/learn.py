@@ -18,11 +18,12 @@ from earmark.labels.predictions import Predictions
 from earmark.pipeline import systems
 from earmark.pipeline.feature_set import FeatureSet
 from earmark.pipeline.stages.extract import extract
-from earmark.pipeline.stages.predict import predict
+from earmark.pipeline.stages.predict import predict, unpredicted
 from earmark.pipeline.stages.publish import publish
 from earmark.pipeline.stages.read import read
 from earmark.pipeline.stages.select import select, song_problems
 from earmark.pipeline.stages.train import train_model
+from earmark.pipeline.tagger import stock_logits
 from earmark.search import similarity, stock
 from earmark.search.index import Index
 from earmark.search.quality import tag_qualities
@@ -83,10 +84,11 @@ def learn(workspace: Workspace, *, cores: int | None = None, progress: Progress 
         else:
             selection = select(data, settings)
             trained = train_model(data, selection, settings)
-            predictions, unpredicted = predict(trained, corpus, selection)
+            predictions = predict(trained.model, data, selection.usable)
             qualities = tag_qualities(corpus.labels, trained.held_out, trained.by_group, corpus.answered)
             index = replace(index, learned=predictions, held_out=trained.held_out, qualities=qualities)
-            skipped = [*(row for row in selection.skipped if row.stage != "system"), *unpredicted]
+            skipped = [row for row in selection.skipped if row.stage != "system"]
+            skipped += unpredicted(predictions, corpus, selection.usable)
             files[results.path / MODEL] = trained.model.to_bytes()
 
         guesses, left_out = index.guesses(corpus.standings), corpus.skipped + skipped
@@ -112,13 +114,13 @@ def _index(data: FeatureSet, settings: Settings) -> Index:
         name_key(name) for name in {name for song in songs for name in (*song.embedded.fields, *song.embedded.marks)}
     }
     keys = sorted(used.intersection(map(name_key, [*corpus.labels.categories, *stock.RECIPES])))
-    logits, unjudged = stock.network_logits(blocks, len(songs)), Predictions.none(corpus.labels.tags, len(songs))
+    logits, unjudged = stock_logits(data), Predictions.none(corpus.labels.tags, len(songs))
     return Index(
         songs=songs,
         signatures={key: [song.embedded.signature(key) for song in songs] for key in keys},
         evidence=corpus.standings.evidence,
         labels=corpus.labels,
-        own_truth=corpus.answered.truth_before if corpus.answered else corpus.labels.truth,
+        own_truth=corpus.own_truth,
         learned=unjudged,
         held_out=unjudged,
         stock=stock.predict_stock(logits),

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from earmark._util.digests import digest, file_stat
-from earmark._util.progress import counted
+from earmark._util.progress import LISTENING, counted
 from earmark._util.workers import FILES_PER_WORKER, Workers
 from earmark.cache.packs import Packs
 from earmark.cache.pruning import FILE_KEY
@@ -80,7 +80,7 @@ def _describe(
         if lacking := [steps[step] for step, key in keys.items() if key not in stored]:
             tasks[item.key, item.is_title] = item, lacking
 
-    stage = "Listening" if reader.source == "audio" else f"Describing {reader.source.replace('_', ' ')}"
+    stage = LISTENING if reader.source == "audio" else f"Describing {reader.source.replace('_', ' ')}"
     for item, values in counted(_run(list(tasks.values()), reader, work.workers), len(tasks), stage, work.progress):
         work.cache.computed[f"read {reader.source}"] += 1
         for step, value in values.items():

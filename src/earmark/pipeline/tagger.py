@@ -12,18 +12,19 @@ import numpy as np
 
 from earmark._util.files import write_atomically
 from earmark._util.progress import Progress, silent
+from earmark._util.types import Floats
 from earmark.corpus.folder import AnyPath, expand, song_of_file
 from earmark.errors import UserError
 from earmark.features.assets import prepare_features
 from earmark.features.registry import SOURCES, Feature
 from earmark.labels.corpus import Corpus
 from earmark.labels.feedback import Feedback
-from earmark.labels.predictions import Predictions
 from earmark.labels.read import read_files
 from earmark.learning.model import Model
 from earmark.pipeline.feature_set import FeatureSet
 from earmark.pipeline.saved_features import drift, restore_feature
 from earmark.pipeline.stages.extract import describe
+from earmark.pipeline.stages.predict import predict
 from earmark.pipeline.values import StepValues
 from earmark.search import stock
 from earmark.settings import Settings
@@ -136,22 +137,20 @@ class Tagger:
                 songs = corpus.songs[first : first + size]
                 values = {source: describe(source, songs, features.values(), work) for source in SOURCES}
                 data = FeatureSet(Corpus.of(songs), features, values, {}, work.cache, 0)
-                predictions, asked = self._predict(data).renamed(tags), allowed[first : first + size]
+                found = (
+                    predict(self.model, data, data.everyone) if self.model else stock.predict_stock(stock_logits(data))
+                )
+                predictions, asked = found.renamed(tags), allowed[first : first + size]
                 by_song = prediction_rows(songs, predictions, asked, top=top, min_probability=min_probability)
                 for song, rows, (is_usable, why) in zip(songs, by_song, _problems(data), strict=True):
                     yield TaggedFile(rows if is_usable else [], is_usable, _complaint(song.id, why, is_usable))
 
-    def _predict(self, data: FeatureSet) -> Predictions:
-        songs = len(data.everyone)
-        if self.model is None:
-            blocks = {name: data.block(name, data.everyone).matrix for name in data.features}
-            return stock.predict_stock(stock.network_logits(blocks, songs))
-        blocks = {}
-        for name, feature in data.features.items():
-            step: Any = feature.new_step(0) if feature.is_fitted else None
-            transform = step.restore(self.model.part(f"steps/{name}/")).transform if feature.is_fitted else None
-            blocks[name] = data.values(name, data.everyone).matrix(len(self.model.columns[name]), transform)
-        return self.model.predict(blocks, songs)
+
+def stock_logits(data: FeatureSet) -> Floats:
+    """Return (songs, `stock.OUTPUTS`), with NaN where a song lacks a network's feature."""
+    absent = np.full((len(data.everyone), 50), np.nan, dtype=np.float32)
+    blocks = (data.block(name, data.everyone).matrix if name in data.features else absent for name in stock.NETWORKS)
+    return np.hstack([block[:, -50:] for block in blocks])
 
 
 def _stock_features(settings: Settings) -> dict[str, Feature]:

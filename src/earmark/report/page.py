@@ -64,7 +64,7 @@ def render(assessment: Assessment, figure: Rendering, folder: Path, tagging: Tag
         .render(
             assessment=assessment,
             experiment=experiment,
-            standing=places,
+            leaderboard=places,
             systems=places.systems,
             subject=subject and subject.performance,
             scores=subject and subject.predictions.scores,

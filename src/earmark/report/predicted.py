@@ -1,4 +1,4 @@
-"""What the saved model made of the songs that lack labels."""
+"""The saved model's suggestions, as the page lists them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

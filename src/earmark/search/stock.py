@@ -5,7 +5,6 @@ import numpy as np
 from earmark._util.types import Floats
 from earmark.corpus.tags import Tag, category_columns
 from earmark.labels.predictions import Predictions
-from earmark.learning.base import Blocks
 
 # Each checkpoint's tags, in the order of its logits.
 MSD = (
@@ -86,14 +85,8 @@ RECIPES = {
 TAGS = [Tag(category, name) for category, recipes in RECIPES.items() for name in recipes]
 
 
-def network_logits(blocks: Blocks, songs: int) -> Floats:
-    """Return (songs, `OUTPUTS`), with NaN where a song lacks a network's feature."""
-    absent = np.full((songs, 50), np.nan, dtype=np.float32)
-    return np.hstack([blocks.get(name, absent)[:, -50:] for name in NETWORKS])
-
-
 def predict_stock(logits: Floats) -> Predictions:
-    """Return (songs, `TAGS`) from `network_logits`. A tag's score is 0.5 at its threshold; it is not calibrated.
+    """Return (songs, `TAGS`) from (songs, `OUTPUTS`). A tag's score is 0.5 at its threshold; it is not calibrated.
 
     A tag none of whose outputs a song has scores 0, and a song that has no output at all scores NaN.
     """

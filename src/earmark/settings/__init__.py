@@ -91,21 +91,25 @@ Systems = Annotated[
 
 
 class Stage(Flag):
-    """The work that a setting affects. A rule reruns for the settings of its stage, and so does all that follows it."""
+    """The stages of `pipeline/stages/` that a setting affects. AUDIO, CONTEXT and NETWORK are the parts of `extract`.
+
+    A job is given only the settings of its stage, and has the defaults of all others.
+    """
 
     READ = auto()
     AUDIO = auto()
     CONTEXT = auto()  # lyrics, covers and social tags
     NETWORK = auto()
-    SELECT = auto()  # of songs, systems and folds
+    SELECT = auto()
+    SPLIT = auto()
     TRAIN = auto()
     EVALUATE = auto()
     PUBLISH = auto()
     STEMS = auto()
 
 
-READ, AUDIO, CONTEXT, NETWORK, SELECT, TRAIN, EVALUATE, PUBLISH, STEMS = Stage
-EXTRACT, NO_STAGE = AUDIO | CONTEXT, Stage(0)
+READ, AUDIO, CONTEXT, NETWORK, SELECT, SPLIT, TRAIN, EVALUATE, PUBLISH, STEMS = Stage
+NO_STAGE = Stage(0)
 
 
 def _setting(stages: Stage, default: Any, description: str, **limits: Any) -> Any:
@@ -135,10 +139,10 @@ class Settings(BaseOptions):
     min_songs: int = _setting(READ, 10, "Rarer tags are left out.", ge=1)
     drop_untagged: bool = _setting(READ, False, "Neither train on nor score a song with none of the learned tags.")
     fixed_split: bool = _setting(READ, True, "Use the train, validation and test parts of a corpus that has them.")
-    folds: int = _setting(SELECT, 10, "Number of folds; a `fold` column overrides it.", ge=2)
-    group_by: str = _setting(READ | SELECT, "artist", "Songs that share this value stay in one fold; or `none`.")
-    seed: int = _setting(SELECT | TRAIN, 0, "Seeds the folds and every fit.", ge=0, lt=2**32)
-    repeats: int = _setting(SELECT, 1, "Evaluate with this many seeds, from `seed` on, and pool them.", ge=1, le=100)
+    folds: int = _setting(SPLIT, 10, "Number of folds; a `fold` column overrides it.", ge=2)
+    group_by: str = _setting(READ | SPLIT, "artist", "Songs that share this value stay in one fold; or `none`.")
+    seed: int = _setting(SPLIT | TRAIN, 0, "Seeds the folds and every fit.", ge=0, lt=2**32)
+    repeats: int = _setting(SPLIT, 1, "Evaluate with this many seeds, from `seed` on, and pool them.", ge=1, le=100)
     excerpt: tuple[float, float] | Literal["spread"] = _setting(
         AUDIO | NETWORK | TRAIN | STEMS,
         (30.0, 60.0),
@@ -153,7 +157,7 @@ class Settings(BaseOptions):
     networks: dict[str, Network] = _setting(
         NETWORK | SELECT, {}, "Pretrained networks, each a feature and a system, by name."
     )
-    feature_files: Paths = _setting(EXTRACT | SELECT, [], "Your own features.")
+    feature_files: Paths = _setting(AUDIO | CONTEXT | SELECT, [], "Your own features.")
     social_tags: UserPath | None = _setting(READ, None, "A table of id, tag, relevance.")
     lexicon: UserPath | None = _setting(CONTEXT, None, "A valence, arousal and dominance table.")
     musicnn_weights: UserPath | None = _setting(AUDIO, None, "A folder that holds the musicnn checkpoints.")
@@ -163,11 +167,16 @@ class Settings(BaseOptions):
     results: str = _setting(READ, "results", "Folder for the results.", pattern="^[^{}]+$")
     cache: UserPath = _setting(NO_STAGE, Path(".earmark-cache"), "Folder for computed work.", validate_default=True)
     decode_seconds: int = _setting(
-        READ | EXTRACT | NETWORK | PUBLISH | STEMS, 30, "A file that takes longer than this to read is skipped.", ge=1
+        READ | AUDIO | CONTEXT | NETWORK | PUBLISH | STEMS,
+        30,
+        "A file that takes longer than this to read is skipped.",
+        ge=1,
     )
     online: bool = _setting(CONTEXT, False, "Look up missing lyrics, covers and social tags.")
     services: Services = _setting(CONTEXT, Services(), "Which services answer, and where they are.")
-    features: dict[str, dict[str, Any]] = _setting(EXTRACT | SELECT, {}, "Options of each feature, by its name.")
+    features: dict[str, dict[str, Any]] = _setting(
+        AUDIO | CONTEXT | SELECT, {}, "Options of each feature, by its name."
+    )
     learners: dict[str, dict[str, Any]] = _setting(TRAIN, {}, "Options of each learner, by its name.")
 
     @classmethod

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark._util.files import atomic, write_atomically
+from earmark._util.progress import LISTENING, LOOKING_UP, TRAINING
 from earmark.cache import Cache
 from earmark.cache.pruning import add_reference
 from earmark.errors import UserError, exit_on_user_error
@@ -25,9 +26,9 @@ from earmark.workspace import Workspace
 UNFINISHED = "UNFINISHED.txt"
 # The stages whose progress the main process shows, each with its name and unit there.
 SHOWN_STAGES = {
-    "Looking up": ("look-ups", "questions"),
-    "Listening": ("audio", "songs"),
-    "Training": ("training", "folds"),
+    LOOKING_UP: ("look-ups", "questions"),
+    LISTENING: ("audio", "songs"),
+    TRAINING: ("training", "folds"),
 }
 
 
@@ -78,7 +79,7 @@ class Job(Work):
 
     def _report(self, stage: str, done: int, total: int) -> None:
         """Tell the main process, through the file system, how far this job's share of a stage has come."""
-        is_shown = stage in SHOWN_STAGES and (stage != "Listening" or self._songs)
+        is_shown = stage in SHOWN_STAGES and (stage != LISTENING or self._songs)
         if is_shown and (done == total or time.monotonic() - self._reported_at > 0.5):
             self._reported_at = time.monotonic()
             file = self.results.intermediate / "progress" / self._name

@@ -61,15 +61,15 @@ class Workspace:
         return cls(_own_answers() | merged(remembered, given), remembered)
 
     @classmethod
-    def for_any_files(cls) -> "Workspace":
+    def for_any_files(cls, overrides: Mapping[str, Any] = {}) -> "Workspace":
         """Open it for a command that needs no settings, and may be run beside another program's `config.yaml`."""
         try:
-            workspace = cls.open()
+            workspace = cls.open(overrides)
             load_settings(workspace.given)
         except UserError:
             if REMEMBERED.exists():
                 raise
-            return cls({})
+            return cls(dict(overrides))
         return workspace
 
     @classmethod

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earmark._util.digests import digest
+from earmark._util.progress import LOOKING_UP
 from earmark.corpus.songs import Song
 from earmark.errors import Missing
 from earmark.features import registry
@@ -83,7 +84,7 @@ def look_up_songs(corpus: Corpus, sources: Collection[str], work: Work) -> "Look
         describe_cover=describe_cover,
         descriptor_version=str(cover.module.VERSION),
         online=settings.online,
-        progress=lambda: work.progress("Looking up", next(done), total),
+        progress=lambda: work.progress(LOOKING_UP, next(done), total),
     )
 
 

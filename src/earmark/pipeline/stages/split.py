@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earmark._util.text import some
 from earmark._util.types import Indices
 from earmark.corpus.songs import SPLITS, Song
 from earmark.errors import UserError
@@ -98,10 +99,9 @@ def _crossings(
     notes = []
     for what, numbers in ((f"values of `{settings.group_by}`", groups), ("duplicated recordings", copies)):
         if len(split_up := crossing(numbers, folds)):
-            firsts = [songs[int(np.argmax(numbers == number))] for number in split_up[:10]]
-            shown = ", ".join(song.id if numbers is copies else song.group for song in firsts)
+            firsts = (songs[row] for row in np.unique(numbers, return_index=True)[1][split_up])
+            shown = some([song.id if numbers is copies else song.group for song in firsts], 10)
             notes.append(
-                f"{given} is obeyed, but {len(split_up)} {what} cross its {pieces}, which flatters the "
-                f"scores: {shown}{', ...' if len(split_up) > 10 else '.'}"
+                f"{given} is obeyed, but {len(split_up)} {what} cross its {pieces}, which flatters the scores: {shown}."
             )
     return notes

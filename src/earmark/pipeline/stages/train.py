@@ -134,11 +134,10 @@ def feature_importances(trainer: Trainer, system: System) -> Importances:
 
 
 class Trained(NamedTuple):
-    """The model, with what it was trained on and what its own validation showed."""
+    """The model, with what its own validation showed."""
 
     model: Model
-    blocks: Blocks  # the features that it uses, for every song of the corpus
-    held_out: Predictions  # likewise; a sample of the songs is judged, each while its group was hidden
+    held_out: Predictions  # A sample of the corpus's songs is judged, each while its group was hidden.
     by_group: Mask  # (tags,): whether a tag has enough groups for that to say anything of other groups
 
 
@@ -164,7 +163,6 @@ def train_model(data: FeatureSet, selection: Selection, settings: Settings) -> T
         learner_options=settings.learners.get("fusion", {}),
         learner_state=state,
     )
-    blocks = {name: trainer.block(name).matrix for name in used}
     hidden, rows = Predictions.none(trainer.labels.tags, len(data.everyone)), trainer.rows[held_out.rows]
     hidden.scores[rows], hidden.decisions[rows] = held_out.scores, held_out.decisions
-    return Trained(model, blocks, hidden, held_out.by_group)
+    return Trained(model, hidden, held_out.by_group)
