@@ -17,15 +17,15 @@ from numpy.typing import ArrayLike
 from earmark._util.progress import TRAINING, ProgressBar, counted
 from earmark.audio.encode import write_audio
 from earmark.cache.pruning import add_reference
+from earmark.corpus.files import with_tags
 from earmark.corpus.folder import AnyPath, expand, song_of_file
+from earmark.corpus.listing import Listings
 from earmark.corpus.songs import Skipped, Song
 from earmark.corpus.tags import UNKNOWN
 from earmark.errors import UserError
 from earmark.evaluation.assessment import assess
 from earmark.evaluation.experiment import Experiment
 from earmark.labels.corpus import Corpus
-from earmark.labels.feedback import Feedback
-from earmark.labels.read import read_files
 from earmark.pipeline import systems as registered
 from earmark.pipeline.feature_set import FeatureSet
 from earmark.pipeline.stages import extract as extraction
@@ -97,7 +97,7 @@ def extract(
         TemporaryDirectory() as scratch,
         _work(given.settings if given else load_settings(settings), cores, names) as work,
     ):
-        corpus = given.corpus if given else read_files(_songs(songs, Path(scratch)), work, Feedback())
+        corpus = given.corpus if given else Corpus.of(_songs(songs, Path(scratch), work))
         data = extraction.extract(corpus, registered.feature_sources(names, work.settings), work, titled=names)
         return {name: _frame(data, name) for name in names}
 
@@ -196,7 +196,7 @@ def _select(corpus: Corpus, work: Work) -> tuple[FeatureSet, Selection]:
     return data, selection
 
 
-def _songs(songs: Any, scratch: Path) -> list[Song]:
+def _songs(songs: Any, scratch: Path, work: Work) -> list[Song]:
     """Each signal becomes a file in `scratch`, to be read as any other is. Their ids count from 0."""
     given: list[Any] = [songs] if isinstance(songs, str | os.PathLike) else list(songs)
     if len(given) == 2 and isinstance(given[1], int | float | np.number):
@@ -205,7 +205,7 @@ def _songs(songs: Any, scratch: Path) -> list[Song]:
         return [Song(str(row), str(_wav(scratch / f"{row}.wav", *signal))) for row, signal in enumerate(given)]
     if not (files := expand(given)):
         raise UserError("there are no audio files among these paths")
-    return list(map(song_of_file, files))
+    return with_tags(list(map(song_of_file, files)), Listings(), work)
 
 
 def _wav(file: Path, signal: ArrayLike, rate: int) -> Path:

@@ -53,6 +53,8 @@ def test_a_song_outside_the_library_is_listened_to_and_a_copy_is_known(index, tm
         rank(index, like=read_examples(index, [tmp_path / "bad.mp3"]))
     with pytest.raises(UserError, match="no song, folder or playlist"):
         read_examples(index, ["absent.mp3"])
+    with pytest.raises(UserError, match="no song, folder or playlist"):
+        read_examples(index, ["absent/07.mp3"])
 
 
 def test_a_learned_name_needs_no_encoder_and_can_be_negated(index, tmp_path):

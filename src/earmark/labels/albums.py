@@ -115,10 +115,14 @@ class Albums:
             return False
         return any(not held.isdisjoint(tokens(mark.guessed)) for held in record.held.values())
 
+    def mates(self, row: int) -> frozenset[int]:
+        """Return the songs that are on a song's album by their folders or their names, and the song itself."""
+        return frozenset(self._in_folder[row]).union(self._by_credit[row])
+
     def record(self, row: int, key: str) -> str:
         """Return what a new mark in this song is to say of its album."""
         earlier = (record.members for record in self._survey(key)[1].get(row, ()))
-        members = frozenset(self._in_folder[row]).union(self._by_credit[row], *earlier)
+        members = self.mates(row).union(*earlier)
         if (key, members) not in self._records:
             words = set()
             for member in members:

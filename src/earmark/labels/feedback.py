@@ -31,10 +31,13 @@ class Feedback:
         answers, edits = StoredTable(folder, StoredAnswer).rows(), StoredTable(folder, TagEdit).rows()
         return cls(answers, edits, str(settings.songs or ""), settings.aliases)
 
-    def resolve(self, evidence: Evidence, songs: Sequence[Song]) -> Standings:
-        """Find the song of each answer, and return the songs' standings."""
-        found = zip(self.answers, SongFinder(songs).again([answer.noted_song for answer in self.answers]), strict=True)
-        located = [(answer, row) for answer, rows in found for row in list[int | None](rows) or [None]]
+    def resolve(self, evidence: Evidence, songs: Sequence[Song], *, all_copies: bool = False) -> Standings:
+        """Find the song of each answer, or `all_copies` of its audio too, and return the songs' standings."""
+        finder, noted = SongFinder(songs), [answer.noted_song for answer in self.answers]
+        located: list[tuple[StoredAnswer, int | None]] = []
+        for answer, song, rows in zip(self.answers, noted, finder.again(noted), strict=True):
+            rows = (finder.copies(song) if all_copies else None) or rows
+            located += [(answer, row) for row in rows] or [(answer, None)]
         return resolve(evidence, located, self.edits)
 
 

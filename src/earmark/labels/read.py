@@ -89,16 +89,27 @@ def read_corpus(work: Work, feedback: Feedback, *, identify: bool = False) -> Co
     return Corpus(songs, albums, standings, labels, no_labels, answers, rare, playlists, skipped, fields.notes)
 
 
-def read_files(songs: Sequence[Song], work: Work, feedback: Feedback) -> Corpus:
-    """Read songs that no setting names. They have standings, by their own tags and the feedback, but teach nothing."""
-    songs = with_fingerprints(with_tags(songs, Listings(), work), work)
-    albums = Albums(songs, feedback.library)
-    typed, marked = read_marks(songs, albums)
+def read_files(songs: Sequence[Song], work: Work, feedback: Feedback, neighbours: Sequence[Song] = ()) -> Corpus:
+    """Read songs that no setting names. They have standings, by their own tags and the feedback, but teach nothing.
+
+    The `neighbours` follow them in the corpus. Only those on an album with one of the songs get a fingerprint.
+    """
+    everyone, root = with_tags([*songs, *neighbours], Listings(), work), feedback.library
+    on_albums = Albums(everyone, root)
+    rows = sorted({mate for row in range(len(songs)) for mate in on_albums.mates(row)})
+    for row, song in zip(rows, with_fingerprints([everyone[row] for row in rows], work), strict=True):
+        everyone[row] = song
+    albums = Albums(everyone, root)
+    typed, marked = read_marks(everyone, albums)
     names = [*LABEL_FIELDS, *{answer.category for answer in feedback.answers}]
-    evidence = Evidence(len(songs), [], field_categories(typed, names, feedback.aliases), [], marked, feedback.aliases)
-    root = feedback.library
-    as_answered = [replace(song, id=path_id(song.path, root)) if song.path and root else song for song in songs]
-    return replace(Corpus.of(songs), albums=albums, standings=feedback.resolve(evidence, as_answered))
+    evidence = Evidence(
+        len(everyone), [], field_categories(typed, names, feedback.aliases), [], marked, feedback.aliases
+    )
+    as_answered = [replace(song, id=path_id(song.path, root)) if song.path and root else song for song in everyone]
+    # Which of several copies was meant can be told only in the whole library, so an answer holds for all of them.
+    return replace(
+        Corpus.of(everyone), albums=albums, standings=feedback.resolve(evidence, as_answered, all_copies=True)
+    )
 
 
 def _with_conventions(settings: Settings, found: Inventory) -> Settings:

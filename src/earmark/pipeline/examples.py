@@ -20,7 +20,7 @@ from earmark.settings.sources import load_settings
 def read_examples(index: Index, paths: Iterable[str | Path]) -> Examples:
     """Return the songs of some files, folders and playlists. A file outside the library is listened to.
 
-    A song of the library may also be named as a table would name it: by its id, which is its path below the library.
+    A song of the library may also be named by its path below the library, which is its id.
     """
     finder, examples, outside = index.finder, Examples(), []
     for path in map(str, paths):
@@ -36,7 +36,7 @@ def read_examples(index: Index, paths: Iterable[str | Path]) -> Examples:
                 examples.rows.append(row)
             elif Path(file).exists():
                 outside.append(file)
-            elif (row := int(finder.ids([file])[0])) >= 0:
+            elif (row := int(finder.ids([file])[0])) >= 0 and index.songs[row].id == file:
                 examples.rows.append(row)
             else:
                 raise UserError(f"there is no song, folder or playlist at {path_text(file)}")

@@ -10,6 +10,7 @@ from earmark.corpus.listing import Listings
 from earmark.corpus.songs import Song
 from earmark.labels.albums import DISC_FOLDER, album_folder
 from earmark.labels.corpus import Corpus
+from earmark.labels.feedback import Feedback
 from earmark.labels.read import read_corpus, read_files
 from earmark.settings import Settings
 from earmark.settings.sources import load_settings
@@ -17,24 +18,25 @@ from earmark.work import Work
 from earmark.workspace import Workspace
 
 
-def read_library(workspace: Workspace, settings: Settings, progress: Progress = silent) -> Corpus:
+def read_library(settings: Settings, feedback: Feedback, progress: Progress = silent) -> Corpus:
     """Read the songs that the settings name. Only files that have changed since `learn` are opened."""
     playlists = [playlist for playlist in settings.playlists if playlist.exists()]  # `learn` names the others.
     with Work(settings.model_copy(update={"playlists": playlists}), progress=progress) as work:
-        return read_corpus(work, workspace.answers.feedback(), identify=True)
+        return read_corpus(work, feedback, identify=True)
 
 
 def corpora(
-    workspace: Workspace, library: Corpus | None, paths: Iterable[str]
+    library: Corpus | None, paths: Iterable[str], settings: Settings, feedback: Feedback
 ) -> Iterator[tuple[Corpus, dict[str, int]]]:
     """Yield the library and then the files outside it, each with the rows of those absolute `paths` that it has."""
     rows = {path: library.finder.file(path) if library else None for path in paths}
     if library:
         yield library, {path: row for path, row in rows.items() if row is not None}
     if real := {path: os.path.realpath(path) for path, row in rows.items() if row is None}:
-        numbers = {path: row for row, path in enumerate(_with_albums(list(real.values())))}
-        with Work(workspace.settings, read_only=True) as work:
-            others = read_files([Song(path, path) for path in numbers], work, workspace.answers.feedback())
+        numbers = {path: row for row, path in enumerate(dict.fromkeys(real.values()))}
+        beside = [Song(path, path) for path in _in_album_folders(numbers) if path not in numbers]
+        with Work(settings, read_only=True) as work:
+            others = read_files([Song(path, path) for path in numbers], work, feedback, beside)
         yield others, {path: numbers[target] for path, target in real.items()}
 
 
@@ -48,8 +50,8 @@ def bare_settings(workspace: Workspace) -> Settings | None:
     return load_settings(places, {"songs": songs, "tags": [], "group_by": "none"})
 
 
-def _with_albums(paths: list[str]) -> list[str]:
-    """Return some files, and then the other songs in their albums' folders."""
+def _in_album_folders(paths: Iterable[str]) -> list[str]:
+    """Return all the songs in the folders of these files' albums."""
     listings, folders = Listings(), dict.fromkeys(map(album_folder, paths))
     discs = [
         each.path
@@ -58,4 +60,4 @@ def _with_albums(paths: list[str]) -> list[str]:
         if DISC_FOLDER.fullmatch(each.name)
     ]
     beside = (each.path for folder in [*folders, *discs] for each in listings[folder].entries.values())
-    return list(dict.fromkeys([*paths, *filter(is_audio, beside)]))
+    return list(dict.fromkeys(filter(is_audio, beside)))

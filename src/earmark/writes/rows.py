@@ -30,11 +30,11 @@ def guesses_to_write(
     if request.clears:
         if (settings := workspace.settings if workspace.library else bare_settings(workspace)) is None:
             raise UserError("this folder knows no library to clear. Run `earmark learn LIBRARY` in it first")
-        return [(read_library(workspace, settings, progress), {})], []
+        return [(read_library(settings, workspace.answers.feedback(), progress), {})], []
     index = read_index(workspace.settings.results)
     if not workspace.library:
         raise UserError("the settings name other songs than `earmark learn` was given, so name a table to write")
-    library = read_library(workspace, workspace.settings, progress)
+    library = read_library(workspace.settings, workspace.answers.feedback(), progress)
     rows, tags = _library_rows(library, index)
     return [(library, rows)], tags
 
@@ -79,11 +79,11 @@ def _table_rows(workspace: Workspace, request: WriteRequest, progress: Progress)
         or Path(root).is_file()  # a table of songs, which may lie anywhere
         or any(Path(os.path.realpath(path)).is_relative_to(root) for path in paths.values())
     ):
-        library = read_library(workspace, workspace.settings, progress)
+        library = read_library(workspace.settings, workspace.answers.feedback(), progress)
         found = zip(published, library.finder.again(list(published.values())), strict=True)
         paths |= {text: library.songs[songs[0]].path for text, songs in found if songs and text in paths}
     parts = []
-    for corpus, songs in corpora(workspace, library, paths.values()):
+    for corpus, songs in corpora(library, paths.values(), workspace.settings, workspace.answers.feedback()):
         by_song: RowsBySong = {}
         for each in rows:
             if (song := songs.get(paths.get(each.path, ""))) is not None:

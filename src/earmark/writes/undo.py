@@ -14,6 +14,7 @@ from earmark.corpus.cells import path_text
 from earmark.corpus.songs import Song
 from earmark.errors import Missing, UserError
 from earmark.labels.corpus import Corpus
+from earmark.labels.feedback import Feedback
 from earmark.settings.sources import short_path
 from earmark.tagfiles.embedded import read_embedded
 from earmark.tagfiles.marks import token, tokens
@@ -113,6 +114,7 @@ class _Finder:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._no_feedback = Feedback(library=workspace.library)  # An undo works whatever state the answers are in.
         self.audio = cache(fingerprint)
 
     def locate(self, entries: list[Entry], rewritten: set[Path]) -> Iterator[Path]:
@@ -143,7 +145,7 @@ class _Finder:
         It would also take away the mark by which copies of a guess are told from labels.
         """
         found = set()
-        for corpus, rows in corpora(self._workspace, self._library, map(str, edits)):
+        for corpus, rows in corpora(self._library, map(str, edits), self._workspace.settings, self._no_feedback):
             for path, row in rows.items():
                 for edit in edits[Path(path)]:
                     stays = tokens(edit.old_mark.guessed if edit.old_mark else ()) - (
@@ -157,7 +159,7 @@ class _Finder:
     def _library(self) -> Corpus | None:
         with suppress(UserError):  # Files outside it can be restored while the library's drive is away.
             if settings := bare_settings(self._workspace):
-                return read_library(self._workspace, settings)
+                return read_library(settings, self._no_feedback)
         return None
 
     def _by_name(self, path: Path, library: Corpus) -> Path:
