@@ -45,6 +45,26 @@ def test_remembered_settings_reach_only_their_own_library():
     assert Workspace.open({"songs": "other"}).given == {"songs": "other"}
 
 
+@pytest.mark.parametrize("text", ["directory: ~/Music\nplugins: []\n", "scenes: !include scenes.yaml\n"])
+def test_another_programs_config_is_passed_over_until_the_folder_has_learned(text):
+    Path("config.yaml").write_text(text)
+    assert Workspace.for_any_files({"seed": 3}).given == {"seed": 3}
+    REMEMBERED.parent.mkdir()
+    REMEMBERED.write_text("songs: other\n")
+    with pytest.raises(UserError):
+        Workspace.for_any_files()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("answers: other\nsed: 1\n", "'sed'"), ("\ufeffsongs: other\ntags: [genre\n", "not valid YAML")],
+)
+def test_a_slip_in_ones_own_config_is_named_by_the_commands_for_any_files(text, cause):
+    Path("config.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(UserError, match=cause):
+        Workspace.for_any_files()
+
+
 def test_another_library_is_refused_unless_the_old_one_is_gone_or_part_of_it():
     Workspace.to_learn("all/music", ["a.m3u"]).remember()
     with pytest.raises(UserError, match=r"belongs to the library .*music.*--start-over"):

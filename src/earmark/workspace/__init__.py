@@ -1,6 +1,7 @@
 """The working folder: its settings, whose results it holds, and what its user has said."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,7 @@ LEARN_DEFAULTS = {"excerpt": "spread", "min_songs": 3, "genre_folders": False, "
 HEADING = (
     "# What `earmark learn` was told, for later commands. You may edit it. config.yaml and --config override it.\n"
 )
+_OWN_KEY = re.compile(rb"^[^\w\s#]*(songs|answers)\W?:", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,15 @@ class Workspace:
 
     @classmethod
     def for_any_files(cls, overrides: Mapping[str, Any] = {}) -> "Workspace":
-        """Open it for a command that needs no settings, and may be run beside another program's `config.yaml`."""
+        """Open it for a command that needs no settings, and may be run beside another program's `config.yaml`.
+
+        One that names `songs` or `answers` is earmark's. To pass over a slip in it could be to forget every no.
+        """
         try:
             workspace = cls.open(overrides)
             load_settings(workspace.given)
         except UserError:
-            if REMEMBERED.exists():
+            if REMEMBERED.exists() or (CONFIG.is_file() and _OWN_KEY.search(CONFIG.read_bytes())):
                 raise
             return cls(dict(overrides))
         return workspace
