@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import warnings
+import weakref
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -71,6 +72,7 @@ class Tagger:
         self.model = model
         self.settings = settings.model_copy(update={"excerpt": model.header["excerpt"] if model else stock_excerpt})
         self._scratch = tempfile.TemporaryDirectory(prefix="earmark-")
+        weakref.finalize(self, self._scratch.cleanup)  # Left to itself, it would warn as it goes.
         if model is None:
             self.features = _stock_features(settings)
 
