@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import openpyxl
 import pyarrow as pa
@@ -138,3 +141,16 @@ def test_the_first_list_may_come_late(tmp_path, monkeypatch):
 def test_an_npz_may_hold_other_arrays(tmp_path):
     np.savez(tmp_path / "all.npz", ids=[7], X=[[1, 2]], titles=np.array(["a"], dtype=object), years=[1984])
     assert read_feature_table(tmp_path / "all.npz")[2].tolist() == [[1, 2]]
+
+
+@pytest.mark.slow
+def test_a_process_that_refuses_a_table_ends_with_its_own_status(tmp_path):
+    (file := tmp_path / "empty.csv").write_text("id,loud,tempo\n")
+    program = (
+        "import sys; from earmark.errors import exit_on_user_error\n"
+        "from earmark.tables.features import read_feature_table\n"
+        "with exit_on_user_error(): read_feature_table(sys.argv[1])"
+    )
+    # It is a race with Arrow's thread, which a Python file lost about one time in eight.
+    ends = {subprocess.run([sys.executable, "-c", program, file], capture_output=True).returncode for _ in range(30)}
+    assert ends == {2}

@@ -1,5 +1,6 @@
 """A table's columns as texts and as a matrix of numbers, by way of Arrow and a batch of rows at a time."""
 
+import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -108,30 +109,25 @@ def _plain_csv(table: Table, texts: list[int], numbers: list[int]) -> Iterator[B
     types = dict.fromkeys(range(len(table.header)), pa.string()) | dict.fromkeys(numbers, pa.float64())
     types[len(table.header)] = pa.null()  # Cells past the header may be the halves of numbers with decimal commas.
     named, row = {f"f{column}": kind for column, kind in types.items()}, table.header_row + 1
-    with table.path.open("rb") as file:
-        for batch in pyarrow.csv.open_csv(
-            file,
-            pyarrow.csv.ReadOptions(
-                skip_rows=row - 1, autogenerate_column_names=True, block_size=2**22, use_threads=False
-            ),
-            pyarrow.csv.ParseOptions(delimiter=table.format, ignore_empty_lines=False, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                column_types=named, include_columns=list(named), include_missing_columns=True, null_values=_NULLS
-            ),
+    # Arrow reads ahead in a thread. Given a Python file, that thread aborts the process if it exits meanwhile.
+    for batch in pyarrow.csv.open_csv(
+        pa.OSFile(os.fsencode(table.path)),
+        pyarrow.csv.ReadOptions(skip_rows=row - 1, autogenerate_column_names=True, block_size=2**22, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=table.format, ignore_empty_lines=False, newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(
+            column_types=named, include_columns=list(named), include_missing_columns=True, null_values=_NULLS
+        ),
+    ):
+        cells = dict(zip(types, batch.columns, strict=True))
+        if any(
+            id_.strip() in ("", table.header[texts[0]]) or is_total(id_) for id_ in cells[texts[0]].unique().to_pylist()
         ):
-            cells = dict(zip(types, batch.columns, strict=True))
-            if any(
-                id_.strip() in ("", table.header[texts[0]]) or is_total(id_)
-                for id_ in cells[texts[0]].unique().to_pylist()
-            ):
-                raise pa.ArrowInvalid("a row has no id, repeats the header or is a total")
-            # pyarrow lets a quote that is not closed take the rows below into its cell.
-            signs = {
-                column: '"|\n' if column in texts else "\n" for column, kind in types.items() if kind == pa.string()
-            }
-            if any(pc.match_substring_regex(cells[column], sign).true_count for column, sign in signs.items()):
-                raise pa.ArrowInvalid("a quote is out of place")
-            yield np.arange(row, row := row + len(batch)), cells
+            raise pa.ArrowInvalid("a row has no id, repeats the header or is a total")
+        # pyarrow lets a quote that is not closed take the rows below into its cell.
+        signs = {column: '"|\n' if column in texts else "\n" for column, kind in types.items() if kind == pa.string()}
+        if any(pc.match_substring_regex(cells[column], sign).true_count for column, sign in signs.items()):
+            raise pa.ArrowInvalid("a quote is out of place")
+        yield np.arange(row, row := row + len(batch)), cells
 
 
 def _spreadsheet(table: Table) -> Iterator[Batch]:
