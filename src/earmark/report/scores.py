@@ -1,12 +1,11 @@
-"""The long tables of numbers: every out-of-fold score, and a feature's matrix."""
+"""The long table of every out-of-fold score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 import pyarrow as pa
 
-from earmark._util.types import Floats
 from earmark.corpus.tags import UNKNOWN
 from earmark.evaluation.experiment import Experiment
 from earmark.report.tables import fold_labels
@@ -39,10 +38,3 @@ def score_table(experiment: Experiment) -> pa.RecordBatchReader:
                 yield pa.record_batch(columns[: len(schema)], schema=schema)
 
     return pa.RecordBatchReader.from_batches(schema, batches())
-
-
-def feature_table(name: str, ids: Sequence[str], matrix: Floats, columns: Sequence[str]) -> pa.Table:
-    """Return `id` and a column for each dimension, null where it is missing."""
-    arrays = [pa.array(column, mask=np.isnan(column)) for column in np.ascontiguousarray(matrix.T)]
-    names = [f"{name}_id" if column == "id" else column for column in columns]  # `id` may be a social tag
-    return pa.table([pa.array(ids), *arrays], ["id", *names])

@@ -3,17 +3,20 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from earmark._util.arrays import Block
 from earmark.labels.corpus import Corpus
-from earmark.report.scores import feature_table
 from earmark.workflow.job import Job
 
 
 def export_feature(job: Job, corpus: Corpus, name: str, block: Block, file: str | Path) -> None:
-    """Write one feature of all songs."""
-    table = feature_table(name, [song.id for song in corpus.songs], block.matrix, block.columns)
+    """Write one feature of all songs: `id`, and a column for each dimension, null where it is missing."""
+    arrays = [pa.array(column, mask=np.isnan(column)) for column in np.ascontiguousarray(block.matrix.T)]
+    names = [f"{name}_id" if column == "id" else column for column in block.columns]  # `id` may be a social tag
+    table = pa.table([pa.array([song.id for song in corpus.songs]), *arrays], ["id", *names])
     pq.write_table(table, job.output(file), use_dictionary=False)
 
 
