@@ -218,12 +218,12 @@ def test_edits_to_the_package_rerun_exactly_what_they_touch(moved, tmp_path):
     assert set(after("learning/boosting.py", "VERSION = ", "VERSION = 1 + ").computed) == {"train mfcc"}
     done = after("settings/sources.py", "def songs_key(songs: Any)", "def songs_key(songs: Any, /)")
     assert done.jobs["read_corpus"] and not done.computed
-    assert set(+after("report/templates/labels.html", "are no proof", "prove nothing").jobs) <= {
+    assert set(+after("report/templates/method.html", "What was left out", "What is absent").jobs) <= {
         "summarise",
         "plot",
         "write_report",
     }
-    assert "prove nothing" in (moved / "results/report.html").read_text()
+    assert "What is absent" in (moved / "results/report.html").read_text()
     done = after("features/reading.py", "av.__version__", "'another'")
     assert done.computed["extract mfcc"] == 24
     assert "was trained with PyAV another" in earmark(moved, "tag", "results/model.earmark", "music/00.flac").stderr
