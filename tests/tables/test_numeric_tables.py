@@ -73,6 +73,13 @@ def test_doubtful_numbers_are_refused(save, rows, message):
         read_feature_table(save(f"id;x\n{rows}\n"))
 
 
+def test_decimal_commas_are_read_past_the_limit_for_untidy_tables(save, monkeypatch):
+    monkeypatch.setattr(columns, "MAX_BYTES", 1)
+    np.testing.assert_array_equal(read_feature_table(save("id;x\n1;1,500\n2;-0,25\n"))[2][:, 0], [1.5, -0.25])
+    with pytest.raises(UserError, match="plain numbers"):
+        read_feature_table(save("id;x\n1;1,500\n2;12\n"))
+
+
 def test_a_feature_table_may_name_songs_by_path(save):
     assert read_feature_table(save("path,x\n.\\rock\\e\u0301.mp3,1\n"))[0] == ["rock/é.mp3"]
 

@@ -1,6 +1,7 @@
 """A table's columns as texts and as a matrix of numbers, by way of Arrow and a batch of rows at a time."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ from earmark.tables.numbers import NumberReader, is_numeric
 Batch = tuple[Indices, Mapping[int, Any]]
 
 _BATCH_CELLS = 2**20
+_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
 _NULLS = sorted({spelling for word in NO_NUMBER for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 
@@ -115,7 +117,11 @@ def _plain_csv(table: Table, texts: list[int], numbers: list[int]) -> Iterator[B
         pyarrow.csv.ReadOptions(skip_rows=row - 1, autogenerate_column_names=True, block_size=2**22, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=table.format, ignore_empty_lines=False, newlines_in_values=True),
         pyarrow.csv.ConvertOptions(
-            column_types=named, include_columns=list(named), include_missing_columns=True, null_values=_NULLS
+            column_types=named,
+            include_columns=list(named),
+            include_missing_columns=True,
+            null_values=_NULLS,
+            decimal_point=_decimal_mark(table, numbers),
         ),
     ):
         cells = dict(zip(types, batch.columns, strict=True))
@@ -128,6 +134,12 @@ def _plain_csv(table: Table, texts: list[int], numbers: list[int]) -> Iterator[B
         if any(pc.match_substring_regex(cells[column], sign).true_count for column, sign in signs.items()):
             raise pa.ArrowInvalid("a quote is out of place")
         yield np.arange(row, row := row + len(batch)), cells
+
+
+def _decimal_mark(table: Table, numbers: list[int]) -> str:
+    """Return a comma if the first rows have one that cannot separate thousands. Arrow then refuses any point."""
+    rows = islice(table.rows, 0 if table.format == "," else 20)
+    return "," if any(_DECIMAL_COMMA.fullmatch(cells[column]) for _, cells in rows for column in numbers) else "."
 
 
 def _spreadsheet(table: Table) -> Iterator[Batch]:
