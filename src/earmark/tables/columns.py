@@ -1,7 +1,6 @@
 """A table's columns as texts and as a matrix of numbers, by way of Arrow and a batch of rows at a time."""
 
 import os
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,13 +20,12 @@ from earmark._util.types import Indices
 from earmark.corpus.cells import unescape
 from earmark.corpus.table import KEY_COLUMNS, Table, is_total, read_table
 from earmark.corpus.table_formats import MAX_BYTES, arrow_strings, check_count, check_size, damage_named
-from earmark.tables.numbers import NumberReader, is_numeric
+from earmark.tables.numbers import NumberReader, has_decimal_comma, is_numeric
 
 # The numbers of some rows, as an editor shows them, and their Arrow columns by the places of these in the header.
 Batch = tuple[Indices, Mapping[int, Any]]
 
 _BATCH_CELLS = 2**20
-_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
 _NULLS = sorted({spelling for word in NO_NUMBER for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 
@@ -139,7 +137,7 @@ def _plain_csv(table: Table, texts: list[int], numbers: list[int]) -> Iterator[B
 def _decimal_mark(table: Table, numbers: list[int]) -> str:
     """Return a comma if the first rows have one that cannot separate thousands. Arrow then refuses any point."""
     rows = islice(table.rows, 0 if table.format == "," else 20)
-    return "," if any(_DECIMAL_COMMA.fullmatch(cells[column]) for _, cells in rows for column in numbers) else "."
+    return "," if any(has_decimal_comma(cells[column]) for _, cells in rows for column in numbers) else "."
 
 
 def _spreadsheet(table: Table) -> Iterator[Batch]:

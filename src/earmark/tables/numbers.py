@@ -1,5 +1,6 @@
 """From an Arrow column to numbers, however a program or a spreadsheet wrote them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,11 @@ def is_numeric(kind: Any) -> bool:
     """Say whether pyarrow can cast a type to numbers."""
     tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
     return any(test(kind) for test in tests)
+
+
+def has_decimal_comma(text: str) -> bool:
+    """Say whether a number has a comma that cannot separate thousands."""
+    return "," in text and not re.match(_THOUSAND, text)
 
 
 class NumberReader:
