@@ -1,5 +1,6 @@
 """Tagging files that belong to no corpus, with a model or with the stock tags."""
 
+import shutil
 import sys
 import tempfile
 import warnings
@@ -71,8 +72,6 @@ class Tagger:
         stock_excerpt = settings.excerpt if "excerpt" in settings.model_fields_set else "spread"
         self.model = model
         self.settings = settings.model_copy(update={"excerpt": model.header["excerpt"] if model else stock_excerpt})
-        self._scratch = tempfile.TemporaryDirectory(prefix="earmark-")
-        weakref.finalize(self, self._scratch.cleanup)  # Left to itself, it would warn as it goes.
         if model is None:
             self.features = _stock_features(settings)
 
@@ -85,7 +84,8 @@ class Tagger:
     def features(self) -> dict[str, Feature]:
         """Those of the model's features that a file can give."""
         assert self.model
-        entries, scratch = self.model.header["features"], Path(self._scratch.name)
+        entries, scratch = self.model.header["features"], Path(tempfile.mkdtemp(prefix="earmark-"))
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         restored = (restore_feature(self.model, entry, self.settings, scratch) for entry in entries)
         if features := {feature.name: feature for feature in restored if feature.source != "social_tags"}:
             return features
