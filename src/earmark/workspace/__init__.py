@@ -35,7 +35,7 @@ LEARN_DEFAULTS = {"excerpt": "spread", "min_songs": 3, "genre_folders": False, "
 HEADING = (
     "# What `earmark learn` was told, for later commands. You may edit it. config.yaml and --config override it.\n"
 )
-_OWN_KEY = re.compile(rb"^[^\w\s#]*(songs|answers)\W?:", re.MULTILINE)
+_OWN_KEY = re.compile(rb"^[^\w\s#]*(songs|answers)\W?:", re.MULTILINE)  # also where the YAML is not valid
 
 
 @dataclass(frozen=True)
